@@ -45,6 +45,15 @@ def write_parquet(
         scratch.write_bytes(packed.getbuffer())
 
 
+@contextmanager
+def opened_parquet(path: Path) -> Iterator[Any]:
+    """Given a Python file, Arrow's threads may need Python as it exits, which aborts the job."""
+    import pyarrow.parquet
+
+    with pyarrow.OSFile(str(path)) as file:
+        yield pyarrow.parquet.ParquetFile(file)
+
+
 def read_record(path: Path) -> dict[str, Any]:
     import polars as pl
 

@@ -13,18 +13,17 @@ import msgspec
 import polars as pl
 
 from metar.errors import MetarError
+from metar.files import opened_parquet
 from metar.matching import unambiguous_aliases
 
 SEPARATORS = (",", ";", "\t")
 # Columns that hold several values. In text they are separated by "|".
 LIST_COLUMNS = ("aliases",)
 # The paper's riddles are 3,444 rows and 3 MB.
-MOST_BYTES, MOST_ROWS, MOST_COLUMNS, LONGEST_CELL = (
-    200_000_000,
-    500_000,
-    100,
-    csv.field_size_limit(),
-)
+MOST_BYTES = 200_000_000
+MOST_ROWS = 500_000
+MOST_COLUMNS = 100
+LONGEST_CELL = csv.field_size_limit()
 MOST_ROWS_ABOVE_A_HEADER = 100
 
 CHAT = pl.List(pl.Struct({"role": pl.String, "content": pl.String}))
@@ -95,10 +94,8 @@ def _rows(path: Path, required: Sequence[str]) -> Rows:
 
 def _records(path: Path) -> Rows:
     if path.suffix.lower() == ".parquet":
-        import pyarrow.parquet
-
-        with path.open("rb") as file:
-            footer = pyarrow.parquet.read_metadata(file)
+        with opened_parquet(path) as file:
+            footer = file.metadata
         size = sum(footer.row_group(n).total_byte_size for n in range(footer.num_row_groups))
         _refuse_if_huge(path, size, footer.num_rows)
         yield from enumerate(pl.read_parquet(path, glob=False).iter_rows(named=True), start=1)
@@ -199,9 +196,7 @@ def _heading(cell: object) -> str:
 
 
 def _cell(column: str, value: object, place: str) -> str | list[str] | None:
-    if isinstance(
-        value, datetime.date | datetime.time
-    ):  # a spreadsheet makes one of "1/2" or "May 4"
+    if isinstance(value, datetime.date | datetime.time):  # a spreadsheet makes one of "May 4"
         raise MetarError(
             f"{place}: {column} is the date {value}. Format the cell as text, and retype it."
         )

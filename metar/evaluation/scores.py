@@ -3,17 +3,16 @@
 import json
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import polars as pl
-import pyarrow.parquet
 
 from metar.config import Settings
 from metar.evaluation.benchmarks import benchmark
 from metar.evaluation.questions import read_asked
 from metar.evaluation.responses import ROWS_A_GROUP
-from metar.files import read_record, write_json, write_parquet
+from metar.files import opened_parquet, read_record, write_json, write_parquet
 from metar.models.exchange import final_text
 
 log = logging.getLogger(__name__)
@@ -52,21 +51,23 @@ def write_scores(
     asked = read_asked(questions)["id", "repeat", "key"]
     keys = {(id, repeat): json.loads(key) for id, repeat, key in asked.iter_rows()}
     rows = []
-    with responses.open("rb") as file:
-        columns = ["id", "repeat", "response", "finish_reason"]
-        for batch in pyarrow.parquet.ParquetFile(file).iter_batches(ROWS_A_GROUP, columns=columns):
-            for id, repeat, response, finish_reason in zip(
-                *batch.to_pydict().values(), strict=True
-            ):
-                key = keys[id, repeat if (id, repeat) in keys else None]
-                extracted, correct, official = score(final_text(response, finish_reason), key)
-                outcome = _outcome(correct, extracted, finish_reason)
-                kept = extracted and extracted[:LONGEST_KEPT_ANSWER]
-                rows.append((id, repeat, kept, correct, official, outcome))
+    for id, repeat, response, finish_reason in _streamed(responses):
+        key = keys[id, repeat if (id, repeat) in keys else None]
+        extracted, correct, official = score(final_text(response, finish_reason), key)
+        outcome = _outcome(correct, extracted, finish_reason)
+        kept = extracted and extracted[:LONGEST_KEPT_ANSWER]
+        rows.append((id, repeat, kept, correct, official, outcome))
     write_parquet(pl.DataFrame(rows, schema=COLUMNS, orient="row"), output)
     write_json(read_record(responses), record)
     counts = Counter(outcome.replace("_", " ") for *_, outcome in rows)
     log.info(f"{responses}: {', '.join(f'{n:,} {outcome}' for outcome, n in counts.most_common())}")
+
+
+def _streamed(responses: Path) -> Iterator[tuple[str, int, str, str]]:
+    columns = ["id", "repeat", "response", "finish_reason"]
+    with opened_parquet(responses) as file:
+        for batch in file.iter_batches(ROWS_A_GROUP, columns=columns):
+            yield from zip(*batch.to_pydict().values(), strict=True)
 
 
 def _outcome(correct: bool, extracted: str | None, finish_reason: str) -> str:

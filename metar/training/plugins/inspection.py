@@ -3,9 +3,10 @@
 import sys
 from pathlib import Path
 
-import pyarrow.parquet
 import torch
 import transformers
+
+from metar.files import opened_parquet
 
 
 def check(*overrides: str) -> None:
@@ -26,8 +27,8 @@ def check(*overrides: str) -> None:
         sys.exit(f"verl refuses the settings: {error}")
     data = config.data
     tokenizer = transformers.AutoTokenizer.from_pretrained(config.actor_rollout_ref.model.path)
-    with Path(data.train_files).open("rb") as file:
-        prompts = pyarrow.parquet.read_table(file)["prompt"].to_pylist()
+    with opened_parquet(Path(data.train_files)) as file:
+        prompts = file.read()["prompt"].to_pylist()
     tokens = tokenizer.apply_chat_template(prompts, add_generation_prompt=True, return_dict=False)
     fitting = sum(len(prompt) <= data.max_prompt_length for prompt in tokens)
     if fitting < data.train_batch_size:
