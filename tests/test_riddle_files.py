@@ -5,7 +5,10 @@ import pytest
 import yaml
 
 from metar.errors import MetarError
-from metar.riddles.dataset import ASK_FOR_TAGS, import_riddles, whole_prompt
+from metar.evaluation.questions import read_questions
+from metar.prompts import ASK_FOR_TAGS
+from metar.riddles.dataset import import_riddles
+from metar.training.data import write_training_data
 
 
 def test_an_export_can_be_trained_on_beside_the_generated_riddles(study):
@@ -50,11 +53,29 @@ def test_an_export_can_be_trained_on_beside_the_generated_riddles(study):
         ("Solve {riddle} in <answer>.", "Solve I am round. in <answer>."),
         ("Solve in <answer>.", "Solve in <answer>.\n\nI am round."),
         ("Solve.", f"Solve.\n\nI am round.\n\n{ASK_FOR_TAGS}"),
-        (None, None),
     ],
 )
-def test_an_instruction_always_gives_the_riddle_once_and_asks_for_the_tags(instruction, prompt):
-    assert whole_prompt(instruction, "I am round.") == prompt
+def test_an_instruction_gives_the_riddle_once_in_training_and_in_a_benchmark(
+    study, instruction, prompt
+):
+    own, dataset, data = (study.folder / name for name in ("own.csv", "dataset", "data"))
+    row = {"riddle": "I am round.", "answer": "egg", "instruction": instruction}
+    pl.DataFrame([row]).write_csv(own)
+    study.set("benchmarks.own", {"format": "riddles", "source": str(own)})
+    study.set("training.runs", [{"name": "a", "backbone": "qwen3-8b", "steps": 1, "batch_size": 1}])
+    import_riddles(own, 0, dataset)
+    write_training_data(study.settings, "a", dataset, data, study.folder / "held_out")
+    assert pl.read_parquet(data)["prompt"].to_list() == [[{"role": "user", "content": prompt}]]
+    (question,), _ = read_questions(study.settings, "own")
+    assert question.messages == (("user", prompt),)
+
+
+def test_a_table_of_riddles_is_read_as_a_benchmark_as_it_is_for_training(study):
+    own = study.folder / "own.csv"
+    own.write_text("riddle,answer,aliases,split\na,viola,,Train\nb,violin,fiddle|viola,Test\n")
+    study.set("benchmarks.own", {"format": "riddles", "source": str(own)})
+    (question,), _ = read_questions(study.settings, "own")
+    assert (question.key["answer"], question.key["aliases"]) == ("violin", ["fiddle"])
 
 
 def test_a_files_own_split_is_kept_or_refused_but_never_redrawn(tmp_path):

@@ -27,6 +27,9 @@ VARIABLES = {
     "korbench": ("question", "rule", "category"),
 }
 
+# Without its tags no response would earn a reward.
+ASK_FOR_TAGS = "Put your final answer between <answer> and </answer>."
+
 JINJA = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
 
 
@@ -53,9 +56,19 @@ def render(template: Template, **values: object) -> Messages:
 
 def riddle_prompt(template: Template, row: Mapping[str, Any]) -> Messages:
     """A riddle that came with an `instruction` is asked in those words."""
-    if row["instruction"]:
-        return (Message("user", row["instruction"]),)
+    if prompt := whole_prompt(row["instruction"], row["riddle"]):
+        return (Message("user", prompt),)
     return render(template, riddle=row["riddle"])
+
+
+def whole_prompt(instruction: str | None, riddle: str) -> str | None:
+    """An instruction may hold its riddle, mark its place, or be meant to go before it."""
+    if instruction is None:
+        return None
+    prompt = instruction.replace("{riddle}", riddle)
+    if " ".join(riddle.split()) not in " ".join(prompt.split()):
+        prompt += f"\n\n{riddle}"
+    return prompt if "<answer>" in prompt else f"{prompt}\n\n{ASK_FOR_TAGS}"
 
 
 def as_chat(messages: Messages) -> list[dict[str, str]]:

@@ -11,6 +11,7 @@ import polars as pl
 from metar.errors import MetarError
 from metar.files import Columns, digest, write_parquet
 from metar.matching import normalise
+from metar.prompts import whole_prompt
 from metar.riddles.outcome import Outcome
 from metar.riddles.rounds import tally
 from metar.tables import read_table, with_unambiguous_aliases
@@ -30,8 +31,6 @@ COLUMNS: Columns = {
     "instruction": pl.String,
     "split": pl.String,
 }
-# Without its tags no response would earn a reward.
-ASK_FOR_TAGS = "Put your final answer between <answer> and </answer>."
 ADVICE = {
     Outcome.EASY: "add a weaker solver or raise riddles.max_pass_rate",
     Outcome.MULTI: "choose a stricter reviewer or a stronger generator",
@@ -81,16 +80,6 @@ def read_riddles(file: Path) -> pl.DataFrame:
     for answer, rate in unfit["answer", "pass_rate"].rows():
         raise MetarError(f"{file}, the row of {answer!r}: pass_rate {rate!r} is not from 0 to 1.")
     return table.with_columns(rates, instruction=pl.Series(prompts, dtype=pl.String))
-
-
-def whole_prompt(instruction: str | None, riddle: str) -> str | None:
-    """An instruction may hold its riddle, mark its place, or be meant to go before it."""
-    if instruction is None:
-        return None
-    prompt = instruction.replace("{riddle}", riddle)
-    if " ".join(riddle.split()) not in " ".join(prompt.split()):
-        prompt += f"\n\n{riddle}"
-    return prompt if "<answer>" in prompt else f"{prompt}\n\n{ASK_FOR_TAGS}"
 
 
 def splits(answers: Sequence[str], holdout: float) -> list[str]:

@@ -8,20 +8,21 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from metar.config import Settings
 from metar.evaluation.benchmark import Benchmark, Question, Score
 from metar.files import digest
 from metar.matching import is_answer
 from metar.prompts import riddle_prompt
-from metar.tables import read_table
+from metar.tables import read_table, with_unambiguous_aliases
 from metar.tags import last_tag
 
 
 def questions(path: Path, settings: Settings) -> Iterator[Question]:
     table = read_table(path, ["riddle", "answer"], ["aliases", "instruction", "split"])
-    for row in (
-        table.remove(split="train").unique(["riddle", "answer"], maintain_order=True).to_dicts()
-    ):
+    table = with_unambiguous_aliases(table).remove(pl.col("split").str.to_lowercase() == "train")
+    for row in table.unique(["riddle", "answer"], maintain_order=True).to_dicts():
         yield Question(
             id=digest([row["riddle"], row["answer"]])[:12],
             messages=riddle_prompt(settings.prompts.solve, row),
