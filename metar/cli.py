@@ -10,8 +10,10 @@ import sys
 from pathlib import Path
 
 from metar.errors import MetarError
+from metar.workflow import ONLY_CHECK
 
 SNAKEMAKE = [sys.executable, "-m", "snakemake"]
+QUIET = ["--quiet", "rules", "host", "reason"]
 DEMO = Path("metar/demo/config.yaml")
 
 
@@ -73,9 +75,9 @@ def check(arguments: list[str]) -> int:
     ):
         raise MetarError("This folder is not a study. `metar init` makes it one.")
     is_sized = any(argument.startswith(("--profile", "--cores", "-c")) for argument in arguments)
-    options = ["--quiet", "rules", "host", "progress", "reason", "--rerun-incomplete", "--nolock"]
+    options = [*QUIET, "progress", "--rerun-incomplete", "--nolock"]
     command = [*SNAKEMAKE, *options, *([] if is_sized else ["--cores=all"]), *arguments]
-    return subprocess.call(command, env=os.environ | {"METAR_ONLY_CHECK": "1"})
+    return subprocess.call(command, env=os.environ | {ONLY_CHECK: "1"})
 
 
 def install(stack: str, configs: list[Path]) -> int:
@@ -98,16 +100,7 @@ def demo() -> int:
         raise MetarError("The demo runs in a study. `metar init` makes this folder one.")
     if not has_packages(Path(sys.executable), "torch", "verl", "sentence_transformers"):
         raise MetarError("The demo needs torch and verl: run `metar install cpu`.")
-    options = [
-        "--cores=all",
-        "--rerun-incomplete",
-        "--configfile",
-        str(DEMO),
-        "--quiet",
-        "rules",
-        "host",
-        "reason",
-    ]
+    options = ["--cores=all", "--rerun-incomplete", "--configfile", str(DEMO), *QUIET]
     if status := subprocess.call([*SNAKEMAKE, "results/demo/report.html", *options]):
         return status
     show(Path("results/demo"))

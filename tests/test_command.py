@@ -100,9 +100,11 @@ def test_check_goes_by_a_pilots_measured_use(run, study, server):
     study.config["models"]["writer"]["sampling"] = {"max_tokens": 100}
     study.set("budget_usd", 10)
     study.set("riddles.max_rounds", 1)
+    (study.folder / "words.txt").write_text("\n".join(f"word {n}" for n in range(60)))
+    study.set("answers.file", "words.txt")
     target = "results/riddles/dataset.parquet"
     study.run(target)
-    study.set("answers.limit", 60)
+    study.set("answers.limit", None)
     server.script = lambda *_: Raw(500, {})
     said = run(METAR, "check", target, "--configfile", "mine.yaml")
     assert "about 100 paid calls and $1.00, going by the calls so far.\n" in said

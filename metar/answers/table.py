@@ -74,8 +74,12 @@ def answers_from_wikidata(
 
 
 def answers_from_file(file: Path, rules: Answers, output: Path) -> None:
+    _write(own_answers(file, rules), output)
+
+
+def own_answers(file: Path, rules: Answers) -> pl.DataFrame:
     table = with_unambiguous_aliases(read_answers(file))
-    _write(table.filter(spread(table) < (rules.limit or len(table))), output)
+    return table.filter(spread(table) < (rules.limit or len(table)))
 
 
 def read_answers(file: Path) -> pl.DataFrame:

@@ -255,8 +255,10 @@ class Settings(Section):
     def solve_prompt(self, run: Run) -> Template:
         return self.prompts.literal_solve if run.control == "literal" else self.prompts.solve
 
-    def for_literal_puzzles(self) -> Self:
-        """The same settings, with the literal control's prompts in the riddle loop's places."""
+    def for_rounds_of(self, kind: str) -> Self:
+        """For "literal" puzzles, with that control's prompts in the riddle loop's places."""
+        if kind != "literal":
+            return self
         swapped = {name: getattr(self.prompts, f"literal_{name}") for name in LITERAL_PROMPTS}
         return self.model_copy(update={"prompts": self.prompts.model_copy(update=swapped)})
 

@@ -1,6 +1,6 @@
 """One model's responses to every benchmark, asked in one go so that its server stays full."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -31,23 +31,20 @@ def write_responses(
     """`questions` and `outputs` have a file for each selected benchmark, in order."""
     names, entry = settings.evaluation.benchmarks, settings.model(model)
     tables = [with_repeats(settings, *pair) for pair in zip(names, questions, strict=True)]
-    requests = [
-        Request("evaluate", model, tuple(Message(**message) for message in messages), sample=repeat)
-        for table in tables
-        for messages, repeat in table.select("messages", "repeat").iter_rows()
-    ]
+    requests = [request for table in tables for request in requests_of(model, table)]
     replies = Door(settings, model).ask_all(requests)
     for name, table, asked, output in zip(names, tables, questions, outputs, strict=True):
         own, replies = replies[: len(table)], replies[len(table) :]
         if all(reply.finish_reason == "refused" for reply in own):
             raise MetarError(f"{model}'s provider refused every prompt of {name}.")
-        served_by = sorted({reply.served_by for reply in own if reply.served_by})
+        if isinstance(entry, Weights):
+            revision = locate(settings, model).identity
+        else:
+            revision = ", ".join(sorted({reply.served_by for reply in own if reply.served_by}))
         record = {
             "model": model,
             "model_source": entry.source,
-            "model_revision": locate(settings, model).identity
-            if isinstance(entry, Weights)
-            else ", ".join(served_by),
+            "model_revision": revision,
             "sampling": entry.sampling.model_dump(exclude_none=True),
             "benchmark": name,
             "repeats": settings.benchmark(name).repeats,
@@ -58,6 +55,11 @@ def write_responses(
         ]
         answered = pl.DataFrame(rows, schema=REPLY_COLUMNS, orient="row")
         write_parquet(table.select("id", "repeat").hstack(answered), output, record, ROWS_A_GROUP)
+
+
+def requests_of(model: str, asked: pl.DataFrame) -> Iterator[Request]:
+    for turns, repeat in asked.select("messages", "repeat").iter_rows():
+        yield Request("evaluate", model, tuple(Message(**turn) for turn in turns), sample=repeat)
 
 
 def with_repeats(settings: Settings, name: str, questions: Path) -> pl.DataFrame:

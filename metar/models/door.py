@@ -10,19 +10,17 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from metar.cluster.requeue import outlasting_the_time_limit
 from metar.config import Endpoint, Settings
 from metar.errors import MetarError
-from metar.files import digest
 from metar.models.budget import Budget
-from metar.models.cache import ReplyCache
+from metar.models.cache import Replies, ReplyCache
 from metar.models.exchange import REFUSED, Keep, Reply, Request
 from metar.models.ledger import Ledger
 from metar.models.pace import Halt
 from metar.models.turns import Turns
-from metar.models.weights import locate
 from metar.progress import Progress
 
 if TYPE_CHECKING:
@@ -49,10 +47,9 @@ class Door:
     def __init__(self, settings: Settings, job: str) -> None:
         self.settings, self.halt, self.ledger = settings, Halt(), Ledger(settings.cache, job)
         self.budget = Budget(settings.budget_usd, self.ledger, self.halt)
+        self.replies = Replies(settings)
         self._turns = Turns(settings, self.budget)
         self._closing = AsyncExitStack()
-        self._models: dict[str, tuple[dict[str, Any], ReplyCache]] = {}
-        self._caches: dict[str, ReplyCache] = {}
         self._callers: dict[str, Caller] = {}
         self._under_way: dict[tuple[ReplyCache, str], asyncio.Task[Reply]] = {}
         self._asked = 0
@@ -96,8 +93,7 @@ class Door:
 
     async def ask(self, request: Request) -> Reply:
         self._asked += 1
-        fingerprint, cache = self._model(request.model)
-        key = digest([fingerprint, request.messages, request.sample, request.choices])
+        cache, key = self.replies.of(request.model), self.replies.key(request)
         if reply := cache.get(key):
             return reply
         if (cache, key) not in self._under_way:
@@ -149,16 +145,6 @@ class Door:
                 if 0 < for_weights == len(self._under_way) and asked == self._asked:
                     await self._turns.take_one()  # all else waits, so its batch can grow no more
         return results
-
-    def _model(self, name: str) -> tuple[dict[str, Any], ReplyCache]:
-        if name not in self._models:
-            entry = self.settings.model(name)
-            hosted = isinstance(entry, Endpoint)
-            identity = digest(entry.source) if hosted else locate(self.settings, name).identity
-            if identity not in self._caches:  # two names may stand for one model
-                self._caches[identity] = ReplyCache(self.settings.cache, identity, hosted=hosted)
-            self._models[name] = entry.fingerprint(), self._caches[identity]
-        return self._models[name]
 
     async def _make(self, cache: ReplyCache, key: str, request: Request) -> Reply:
         keep: Keep = partial(cache.add, key, request.stage, request.model)

@@ -45,9 +45,7 @@ class Caller:
         self.pace = Pace(entry.requests_per_minute, entry.tokens_per_minute, budget.halt)
         self.fields = _fixed_fields(entry)
         self.next_notice = 0.0
-        self.url = (
-            f"{str(entry.base_url).rstrip('/')}/chat/completions"  # joined once, not each call
-        )
+        self.url = f"{str(entry.base_url).rstrip('/')}/chat/completions"
         self.client = openai.AsyncOpenAI(
             base_url=str(entry.base_url),
             api_key=key or "none",  # left out, the client would send OPENAI_API_KEY to any address

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -33,19 +34,18 @@ TRIAL_COLUMNS: Columns = {
 }
 
 
-def round_title(kind: str, number: int) -> str:
-    return f"Literal round {number}" if kind == "literal" else f"Round {number}"
+def in_play(number: int, previous: Path) -> pl.DataFrame:
+    """`previous` is the answers table for round 0, and the round before for the others."""
+    table = pl.read_parquet(previous, glob=False)
+    return table.filter(pl.col("outcome").is_in(REVISED)) if number else table
 
 
 def play_round(
     settings: Settings, number: int, previous: Path, output: Path, kind: str = "riddles"
 ) -> None:
-    """`previous` is the answers table for round 0, and the round before for the others."""
-    table = pl.read_parquet(previous, glob=False)
-    if number:
-        table = table.filter(pl.col("outcome").is_in(REVISED))
-    title, outcomes = round_title(kind, number), Counter[str]()
-    door = Door(settings.for_literal_puzzles() if kind == "literal" else settings, title)
+    table, outcomes = in_play(number, previous), Counter[str]()
+    title = f"Literal round {number}" if kind == "literal" else f"Round {number}"
+    door = Door(settings.for_rounds_of(kind), title)
     progress = Progress(
         title,
         len(table),
@@ -53,18 +53,15 @@ def play_round(
         note=lambda: "; ".join(filter(None, [door.spending(), tally(outcomes)])),
     )
 
-    async def play(index: int) -> tuple[object, ...]:
+    async def play(index: int) -> dict[str, Any]:
         trial, shares = Trial(door, number, table.row(index, named=True)), [1 / STAGES] * STAGES
-        outcome, pass_rate = await trial.play(stage_done=lambda: progress.advance(shares.pop()))
-        outcomes[outcome] += 1
+        result = await trial.play(stage_done=lambda: progress.advance(shares.pop()))
+        outcomes[result["outcome"]] += 1
         progress.advance(sum(shares))
-        attempts = [attempt._asdict() for attempt in trial.attempts]
-        return number, trial.riddle, outcome.value, pass_rate, attempts
+        return result
 
     results = door.run(play, range(len(table)), progress)
-    write_parquet(
-        table.with_columns(pl.DataFrame(results, schema=TRIAL_COLUMNS, orient="row")), output
-    )
+    write_parquet(table.with_columns(pl.DataFrame(results, schema=TRIAL_COLUMNS)), output)
     log.info(f"{title}: {tally(outcomes) or 'nobody left'}")
 
 

@@ -27,7 +27,18 @@ class Trial:
     riddle: str | None = None
     attempts: list[Attempt] = field(default_factory=list)
 
-    async def play(self, stage_done: Callable[[], None]) -> tuple[Outcome, float | None]:
+    async def play(self, stage_done: Callable[[], None] = lambda: None) -> dict[str, Any]:
+        """The trial's columns in the round's table."""
+        outcome, pass_rate = await self._decide(stage_done)
+        return {
+            "round": self.round,
+            "riddle": self.riddle,
+            "outcome": outcome.value,
+            "pass_rate": pass_rate,
+            "attempts": [attempt._asdict() for attempt in self.attempts],
+        }
+
+    async def _decide(self, stage_done: Callable[[], None]) -> tuple[Outcome, float | None]:
         """The outcome and the pass rate. No model is asked what cannot change them."""
         try:
             self.riddle = await self._write()

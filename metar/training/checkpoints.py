@@ -83,12 +83,18 @@ def check_kept_steps(run: Run, checkpoints: Checkpoints) -> None:
         )
 
 
-def is_finished(settings: Settings, run: Run) -> bool:
+def steps_saved(settings: Settings, run: Run) -> int:
+    data = settings.results / "training" / run.name / "data.parquet"
     try:
-        data = settings.results / "training" / run.name / "data.parquet"
-        return data.exists() and checkpoints_of(settings, run, data).has(run.steps)
-    except (MetarError, FileNotFoundError):  # the backbone is yet to be fetched
-        return False
+        checkpoints = checkpoints_of(settings, run, data)
+    except (MetarError, FileNotFoundError):  # the backbone or the data is yet to come
+        return 0
+    step = min(run.steps, checkpoints.latest())
+    return step if checkpoints.has(step) else 0
+
+
+def is_finished(settings: Settings, run: Run) -> bool:
+    return steps_saved(settings, run) == run.steps
 
 
 @cache  # Snakemake asks once for each resource

@@ -6,7 +6,7 @@ from contextlib import suppress
 from metar.config import Settings
 from metar.models.budget import REACHED
 from metar.models.ledger import ledger_files, write_costs
-from metar.workflow.estimate import describe_cost
+from metar.workflow.estimate import Estimate
 from metar.workflow.plan import Planned
 from metar.workflow.study import failures
 
@@ -19,5 +19,6 @@ def update_costs(settings: Settings) -> None:
 
 def last_words(settings: Settings, unfinished: list[Planned]) -> Iterator[str]:
     for failure in failures():
-        is_budget = failure.startswith(REACHED)
-        yield f"{failure}\n{describe_cost(settings, unfinished)}." if is_budget else failure
+        if failure.startswith(REACHED):
+            failure += f"\n{Estimate(settings, unfinished).describe_cost()}."
+        yield failure

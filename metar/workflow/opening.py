@@ -7,9 +7,8 @@ from metar.cluster.environment import is_built_by_metar, secret_names
 from metar.cluster.installation import build_gpu_stack, record_versions
 from metar.config import Settings
 from metar.errors import MetarError
-from metar.models.ledger import Ledger
 from metar.workflow import preflight, study
-from metar.workflow.estimate import cost, describe_cost, describe_gpu_time
+from metar.workflow.estimate import Estimate
 from metar.workflow.plan import Planned
 from metar.workflow.site import Site, packages_needed
 
@@ -35,15 +34,14 @@ def begin(settings: Settings, jobs: list[Planned], site: Site) -> None:
 
 def _report(settings: Settings, jobs: list[Planned], site: Site) -> None:
     problems = preflight.problems(settings, jobs, site, may_spend=False)
+    estimate = Estimate(settings, jobs)
     if settings.budget_usd is not None:
-        left = settings.budget_usd - Ledger(settings.cache, "check").total_usd()
-        if cost(settings, jobs).usd > max(left, 0):
-            problems.append(
-                f"budget_usd has ${left:,.2f} left, so the run would stop part of the way"
-            )
+        left = max(0, settings.budget_usd - estimate.spent_usd)
+        if estimate.usd > left:
+            problems.append(f"budget_usd has ${left:,.2f} left, so the run may stop half done")
     rules = Counter(job.rule for job in jobs)
     print(f"Will run {len(jobs)} jobs:", ", ".join(f"{n} {rule}" for rule, n in rules.items()))
-    print(f"{describe_cost(settings, jobs)}.\n{describe_gpu_time(settings, jobs)}.", flush=True)
+    print(f"{estimate.describe_cost()}.\n{estimate.describe_gpu_time()}.", flush=True)
     if problems:
         raise MetarError.listing("Missing", problems)
     print("Nothing is missing.")

@@ -15,7 +15,7 @@ from metar.evaluation.questions import read_questions
 from metar.evaluation.rows import TABLES, WHY_EMPTY
 from metar.models.budget import NO_BUDGET
 from metar.riddles.dataset import read_riddles
-from metar.workflow.estimate import describe_cost
+from metar.workflow.estimate import Estimate
 from metar.workflow.plan import Planned, Use, uses
 from metar.workflow.site import Site, shortcomings
 
@@ -32,7 +32,7 @@ def problems(settings: Settings, jobs: list[Planned], site: Site, *, may_spend: 
         found += (problem for use in uses(settings, job) for problem in _of_model(settings, use))
     if NO_BUDGET in found:
         found = [problem for problem in found if problem != NO_BUDGET]
-        estimate = f" {describe_cost(settings, jobs)}." if may_spend else ""
+        estimate = f" {Estimate(settings, jobs).describe_cost()}." if may_spend else ""
         found.append(
             f"{NO_BUDGET}.{estimate} Set it to the most that you will "
             "spend. To measure the cost first, run a pilot: set `answers.limit: 50` and a small "

@@ -35,7 +35,7 @@ def round_models(settings: Settings, number: int) -> list[str]:
 
 
 def riddle_round(settings: Settings, kind: str, number: int) -> Params:
-    settings = settings.for_literal_puzzles() if kind == "literal" else settings
+    settings = settings.for_rounds_of(kind)
     prompts = ("revise" if number else "draft", "solve", "review")
     return {
         "models": [_model(settings, name) for name in round_models(settings, number)],

@@ -16,9 +16,9 @@ from metar.errors import MetarError
 from metar.evaluation.benchmarks import FORMATS, format_of
 from metar.files import write_text
 from metar.home import DEFAULTS
+from metar.workflow import ONLY_CHECK
 
 INVOCATION = "METAR_INVOCATION"
-ONLY_CHECK = "METAR_ONLY_CHECK"
 
 
 def configure(*layers: Path | Mapping[str, Any], on_cluster: bool) -> Settings:
