@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from metar.cluster import requeue, resources
+from metar.cluster.gpus import local_gpus
 from metar.cluster.slurm import has_gpus, minutes_in
 from metar.cluster.usage import gpu_hours, metering
 from metar.errors import MetarError
@@ -26,6 +27,17 @@ from metar.errors import MetarError
 )
 def test_gpus_on_offer(offered, wanted, is_enough):
     assert has_gpus(offered, wanted) == is_enough
+
+
+@pytest.mark.parametrize(("visible", "count"), [(None, 3), ("2, 0", 2), ("", 0), ("1,-1,2", 1)])
+def test_only_the_visible_gpus_count(tmp_path, monkeypatch, visible, count):
+    (tmp_path / "nvidia-smi").write_text("#!/bin/sh\n" + "echo 580.65.06, 81920\n" * 3)
+    (tmp_path / "nvidia-smi").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    if visible is not None:
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+    assert local_gpus() == [(580, 80)] * count
 
 
 def test_time_limits():
