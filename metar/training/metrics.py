@@ -33,8 +33,12 @@ def next_log(folder: Path) -> Path:
 
 def read_metrics(folder: Path) -> pl.DataFrame:
     """Of a step that was run twice, the later attempt counts. A crash can leave a step out."""
+    return read_logs(*_logs(folder))
+
+
+def read_logs(*logs: Path) -> pl.DataFrame:
     steps: dict[int, dict[str, float]] = {}
-    for path in _logs(folder):
+    for path in filter(Path.exists, logs):
         *whole_lines, _ = path.read_bytes().split(b"\n")
         steps |= {record["step"]: record["data"] for record in map(json.loads, whole_lines)}
     steps.pop(0, None)  # the held-out riddles, before training
@@ -59,8 +63,8 @@ def gpu_seconds_a_rollout(cache: Path, backbone: str) -> float | None:
     """For each rollout trained on, in the latest run of that backbone that has made a step."""
     files = sorted(cache.glob("checkpoints/*/*/size.json"), key=lambda path: -path.stat().st_mtime)
     for file in files:
-        size, seconds = read_json(file, _Size), read_metrics(file.parent)["seconds"]
-        if size.backbone == backbone and len(seconds):
+        size = read_json(file, _Size)
+        if size.backbone == backbone and len(seconds := read_metrics(file.parent)["seconds"]):
             return size.gpus_a_rollout * float(seconds.sum()) / len(seconds)
     return None
 

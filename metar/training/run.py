@@ -18,7 +18,7 @@ from metar.errors import MetarError
 from metar.files import read_json, replacing, write_json, write_parquet
 from metar.training.checkpoints import Checkpoints
 from metar.training.launch import Launch
-from metar.training.metrics import next_log, note_size, read_held_out, read_metrics
+from metar.training.metrics import next_log, note_size, read_held_out, read_logs, read_metrics
 from metar.training.overrides import overrides
 
 log = logging.getLogger(__name__)
@@ -79,16 +79,17 @@ def run_verl(launch: Launch, cores: int) -> None:
     log.info(f"{run.name}: starting verl at step {checkpoints.latest()}; it logs to {verl_log}")
     checkpoints.mend_marker()
     launch.stop_file.unlink(missing_ok=True)
+    metrics = next_log(launch.folder)
     # `datasets` spells its cache's whole path in a file name, so that path has to be short.
     with tempfile.TemporaryDirectory() as scratch:
         environment = launch.environment(cores) | {
             "HF_DATASETS_CACHE": scratch,
-            "VERL_FILE_LOGGER_PATH": str(next_log(launch.folder)),
+            "VERL_FILE_LOGGER_PATH": str(metrics),
         }
         with ray_cluster(run.nodes, run.gpus_per_node, cores, environment, launch.folder) as ray:
             command = launch.command("verl.trainer.main_ppo", *overrides(launch, ray.init))
             with running([*ray.launcher, *command], ray.environment, verl_log) as verl:
-                _follow(launch, verl, ray)
+                _follow(launch, verl, ray, metrics)
     if launch.stop_file.exists():
         saved = checkpoints.latest()
         kept = f" Step {saved} is saved: `steps: {saved}` makes it the result." if saved else ""
@@ -97,11 +98,11 @@ def run_verl(launch: Launch, cores: int) -> None:
         raise MetarError(f"{run.name}: verl exited with {verl.returncode}. {last_lines(verl_log)}")
 
 
-def _follow(launch: Launch, verl: subprocess.Popen[bytes], ray: Cluster) -> None:
+def _follow(launch: Launch, verl: subprocess.Popen[bytes], ray: Cluster, metrics: Path) -> None:
     run, checkpoints = launch.run, launch.checkpoints
     reported = at_the_start = checkpoints.latest()
     while verl.poll() is None and not ray.loses_a_node_within(1):  # verl may hang without one
-        for row in read_metrics(launch.folder).filter(pl.col("step") > reported).to_dicts():
+        for row in read_logs(metrics).filter(pl.col("step") > reported).to_dicts():
             reported = row["step"]
             log.info(
                 f"{run.name}: step {reported} of {run.steps}, "
