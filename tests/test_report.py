@@ -10,9 +10,9 @@ from support.server import ScriptedServer, play_along, unmask
 from support.study import Study
 
 from metar.analysis.embedder import chunks, embed
-from metar.analysis.overlap import overlapping
+from metar.analysis.overlap import TrainedOn
 from metar.analysis.quality import evenness
-from metar.analysis.similarity import similar_pairs
+from metar.analysis.similarity import similar_pairs, word_runs
 
 MARKUP = '</script><img src=x onerror="document.title=1"><b>bold</b>'
 ANSWERS = """answer,h1,h2,h3
@@ -121,9 +121,8 @@ def test_near_duplicates_are_found_and_formulas_are_not():
         "",
         "a b",
     ]
-    pairs = similar_pairs(pl.Series(texts), pl.Series(texts)).filter(
-        pl.col("one") < pl.col("other")
-    )
+    runs = word_runs(pl.Series(texts))
+    pairs = similar_pairs(runs, runs).filter(pl.col("one") < pl.col("other"))
     assert pairs.rows() == [(60, 61, 5 / 7)]
 
 
@@ -140,7 +139,7 @@ def test_overlap_by_wording_and_by_answer():
     questions = pl.DataFrame(
         {"id": list("abcd"), "key": keys, "messages": [[{"content": "Add."}]] * 4}
     )
-    assert overlapping(riddles, questions).rows() == [
+    assert TrainedOn(riddles).overlapping(questions).rows() == [
         ("a", "wording", "piano"),
         ("b", "answer", "owls"),
     ]

@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from metar.analysis.catalogue import DATASET
-from metar.analysis.similarity import similar_pairs
+from metar.analysis.similarity import similar_pairs, word_runs
 from metar.analysis.trials import read
 from metar.config import Settings
 from metar.evaluation.rows import models_in, table2
@@ -22,14 +22,10 @@ def write_overlap(settings: Settings, summary: Path, listing: Path) -> None:
         *(f"training/{run.name}/riddles.parquet" for run in settings.training.runs if run.data),
     ]
     riddles = pl.concat(read(settings, source).filter(split="train") for source in sources)
-    rows, found = [], []
+    trained_on, rows, found = TrainedOn(riddles), [], []
     for name in settings.evaluation.benchmarks:
-        shared = overlapping(
-            riddles,
-            read(settings, f"benchmarks/{name}.parquet").unique(
-                "id", keep="first", maintain_order=True
-            ),
-        )
+        asked = read(settings, f"benchmarks/{name}.parquet")
+        shared = trained_on.overlapping(asked.unique("id", keep="first", maintain_order=True))
         found.append(shared.select(pl.lit(name).alias("benchmark"), pl.all()))
         is_shared = pl.col("id").is_in(shared["id"].implode())
         for model in models_in(table2(settings)):
@@ -47,30 +43,32 @@ def write_overlap(settings: Settings, summary: Path, listing: Path) -> None:
     write_csv(pl.concat(found), listing)
 
 
-def overlapping(riddles: pl.DataFrame, questions: pl.DataFrame) -> pl.DataFrame:
-    keys = [json.loads(key) for key in questions["key"]]
-    prompts = questions["messages"].list.last().struct["content"]
-    texts = [
-        _field(key, "stem") or _field(key, "riddle") or prompt
-        for key, prompt in zip(keys, prompts, strict=True)
-    ]
-    pairs = similar_pairs(pl.Series(texts), riddles["riddle"]).unique(
-        "one", keep="first", maintain_order=True
-    )
-    rows = [
-        (questions["id"][one], "wording", riddles["answer"][other])
-        for one, other, _ in pairs.rows()
-    ]
-    trained = {spelling: answer for answer in riddles["answer"] for spelling in spellings(answer)}
-    singular = {normalise(answer): answer for answer in riddles["answer"]}
-    for id, key in zip(questions["id"], keys, strict=True):
-        right = key["options"][key["right"]] if _field(key, "stem") else _field(key, "answer")
-        plurals = (singular[each] for each in sorted(spellings(right)) if each in singular)
-        if answer := trained.get(normalise(right)) or next(plurals, None):
-            rows.append((id, "answer", answer))
-    return pl.DataFrame(
-        rows, dict.fromkeys(["id", "shares", "training_answer"], pl.String), orient="row"
-    )
+class TrainedOn:
+    def __init__(self, riddles: pl.DataFrame) -> None:
+        self.answers, self.runs = riddles["answer"], word_runs(riddles["riddle"])
+        self.by_spelling = {form: answer for answer in self.answers for form in spellings(answer)}
+        self.by_name = {normalise(answer): answer for answer in self.answers}
+
+    def overlapping(self, questions: pl.DataFrame) -> pl.DataFrame:
+        ids, keys = questions["id"], [json.loads(key) for key in questions["key"]]
+        prompts = questions["messages"].list.last().struct["content"]
+        texts = [
+            _field(key, "stem") or _field(key, "riddle") or prompt
+            for key, prompt in zip(keys, prompts, strict=True)
+        ]
+        pairs = similar_pairs(word_runs(pl.Series(texts)), self.runs)
+        pairs = pairs.unique("one", keep="first", maintain_order=True)
+        rows = [(ids[one], "wording", self.answers[other]) for one, other, _ in pairs.rows()]
+        for id, key in zip(ids, keys, strict=True):
+            right = key["options"][key["right"]] if _field(key, "stem") else _field(key, "answer")
+            if answer := self._answer_like(right):
+                rows.append((id, "answer", answer))
+        schema = dict.fromkeys(["id", "shares", "training_answer"], pl.String)
+        return pl.DataFrame(rows, schema, orient="row")
+
+    def _answer_like(self, text: str) -> str | None:
+        plurals = (self.by_name[form] for form in sorted(spellings(text)) if form in self.by_name)
+        return self.by_spelling.get(normalise(text)) or next(plurals, None)
 
 
 def _field(key: object, name: str) -> str:

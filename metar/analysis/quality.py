@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from metar.analysis.catalogue import DATASET
-from metar.analysis.similarity import similar_pairs
+from metar.analysis.similarity import similar_pairs, word_runs
 from metar.analysis.trials import all_trials, read
 from metar.config import Settings
 from metar.files import write_csv
@@ -17,9 +17,8 @@ from metar.matching import leaks
 
 def write_quality(settings: Settings, criteria: Path, near_duplicates: Path) -> None:
     riddles = read(settings, DATASET)
-    pairs = similar_pairs(riddles["riddle"], riddles["riddle"]).filter(
-        pl.col("one") < pl.col("other")
-    )
+    runs = word_runs(riddles["riddle"])
+    pairs = similar_pairs(runs, runs).filter(pl.col("one") < pl.col("other"))
     ones, others = (riddles[pairs[side]]["answer", "riddle", "split"] for side in ("one", "other"))
     twins = ones.hstack(others.rename(lambda name: f"other_{name}")).with_columns(
         pairs["similarity"]

@@ -9,11 +9,11 @@ FEWEST_SHARED = 3
 LEAST_SHARE = 0.5
 
 
-def similar_pairs(ones: pl.Series, others: pl.Series) -> pl.DataFrame:
-    """The places `one` and `other` where half the shorter text's runs of words are in both."""
-    left, right = _runs(ones, "one"), _runs(others, "other")
+def similar_pairs(ones: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
+    """Of two `word_runs`: the places `one` and `other` that share half the shorter text's runs."""
     return (
-        left.join(right, on="run", suffix="_other")
+        ones.rename({"place": "one"})
+        .join(others.rename({"place": "other"}), on="run", suffix="_other")
         .group_by("one", "other")
         .agg(shared=pl.len(), shorter=pl.min_horizontal("size", "size_other").first())
         .filter(pl.col("shared") >= FEWEST_SHARED)
@@ -23,16 +23,16 @@ def similar_pairs(ones: pl.Series, others: pl.Series) -> pl.DataFrame:
     )
 
 
-def _runs(texts: pl.Series, place: str) -> pl.DataFrame:
+def word_runs(texts: pl.Series) -> pl.DataFrame:
     words = pl.DataFrame({"word": texts.str.to_lowercase().str.extract_all(r"\w+")})
-    words = words.with_row_index(place).explode("word").with_columns(pl.col("word").hash())
+    words = words.with_row_index("place").explode("word").with_columns(pl.col("word").hash())
     return (
         words.with_columns(
             run=pl.struct(pl.col("word").shift(-n).alias(str(n)) for n in range(RUN_WORDS)).hash()
         )
-        .filter(pl.col(place) == pl.col(place).shift(1 - RUN_WORDS))
-        .select(place, "run")
+        .filter(pl.col("place") == pl.col("place").shift(1 - RUN_WORDS))
+        .select("place", "run")
         .unique()
         .filter(pl.len().over("run") <= MOST_TEXTS_A_RUN)
-        .with_columns(size=pl.len().over(place))
+        .with_columns(size=pl.len().over("place"))
     )

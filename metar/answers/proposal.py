@@ -26,10 +26,8 @@ class Seed(NamedTuple):
 def propose_taxonomy(settings: Settings, classes: Path, proposal: Path, unresolved: Path) -> None:
     wishes = settings.taxonomy
     sizes = wishes.model_dump(include={"categories", "seeds"})
-    door, progress = (
-        Door(settings, "Taxonomy"),
-        Progress("Taxonomy", len(wishes.domains), "domains"),
-    )
+    door = Door(settings, "Taxonomy")
+    progress = Progress("Taxonomy", len(wishes.domains), "domains")
 
     async def seeds_of(domain: str) -> list[Seed] | None:
         messages = render(settings.prompts.taxonomy, domain=domain, **sizes)
@@ -42,9 +40,8 @@ def propose_taxonomy(settings: Settings, classes: Path, proposal: Path, unresolv
             progress.advance()
 
     replies = door.run(seeds_of, wishes.domains, progress)
-    if silent := [
-        domain for domain, seeds in zip(wishes.domains, replies, strict=True) if not seeds
-    ]:
+    silent = [domain for domain, seeds in zip(wishes.domains, replies, strict=True) if not seeds]
+    if silent:
         raise MetarError(f"{settings.taxonomist} gave no <category> with a <seed> for {silent}.")
     named = pl.DataFrame([seed for seeds in replies for seed in seeds or []], orient="row")
     table = resolve_seeds(named, pl.scan_parquet(classes, glob=False))

@@ -32,9 +32,8 @@ def install_cpu_stack() -> None:
     """Into the running Python, since weights on a CPU run inside the job."""
     here, torch = Path(sys.executable), str(ENVS / "torch-cpu.txt")
     install = _uv("install", here, "--compile-bytecode")
-    own = [
-        each for each in requires("metar-riddles") or [] if "extra ==" not in each
-    ]  # must still hold
+    # METAR's own requirements must still hold afterwards.
+    own = [each for each in requires("metar-riddles") or [] if "extra ==" not in each]
     # pip finds CPU torch where a site's own index or wheel folder has it; uv knows PyTorch's index.
     with_pip = [str(here), "-m", "pip", "install", "--no-deps", "--no-compile", "-r", torch]
     if subprocess.run(with_pip, capture_output=True).returncode:

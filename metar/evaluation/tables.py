@@ -1,8 +1,7 @@
-"""A table as CSV, Markdown and LaTeX, and its statistics."""
+"""What a table shows: its rows, cells and notes, and the files that it is written to."""
 
-import re
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import polars as pl
 
@@ -10,24 +9,10 @@ from metar.config import Endpoint, Settings
 from metar.evaluation.benchmarks import benchmark, format_of, is_held_out
 from metar.evaluation.rows import TABLES, Row
 from metar.evaluation.statistics import OVERALL, statistics
+from metar.evaluation.typesetting import Cell, Display, as_latex, as_markdown
 from metar.files import write_csv, write_text
 
 PAPERS_FIGURES = Path(__file__).with_name("papers_table2.csv")
-
-
-class Cell(NamedTuple):
-    score: str
-    delta: str = ""
-    is_significant: bool = False
-
-
-class Layout(NamedTuple):
-    """What the Markdown, the LaTeX and the report all show."""
-
-    domains: list[str]
-    titles: list[str]
-    sections: dict[str, dict[str, list[Cell]]]
-    notes: list[str]
 
 
 def write_table(
@@ -40,10 +25,10 @@ def write_table(
         wide = wide.with_columns(pl.lit(None, pl.Float64).alias(OVERALL))
     if limited := _limited(settings, table):
         wide = wide.with_columns(note=pl.lit(limited))
-    layout = lay_out(settings, name, table)
+    display = lay_out(settings, name, table)
     write_csv(wide, csv)
-    write_text(_markdown(layout), markdown)
-    write_text(_latex(layout), latex)
+    write_text(as_markdown(display), markdown)
+    write_text(as_latex(display), latex)
     small = pl.col("p_value", "p_holm").map_elements("{:.3g}".format, return_dtype=pl.String)
     write_csv(table.with_columns(small), figures, decimals=4)
 
@@ -63,7 +48,7 @@ def write_paper_comparison(table2: Path, output: Path) -> None:
     write_csv(both, output)
 
 
-def lay_out(settings: Settings, name: str, table: pl.DataFrame) -> Layout:
+def lay_out(settings: Settings, name: str, table: pl.DataFrame) -> Display:
     columns = table["benchmark"].unique(maintain_order=True).to_list()
     sections: dict[str, dict[str, list[Cell]]] = {}
     rows = [row for row in TABLES[name](settings) if not row.is_one_seed_of_several]
@@ -73,7 +58,7 @@ def lay_out(settings: Settings, name: str, table: pl.DataFrame) -> Layout:
         cells = [_cell(record) for record in table.filter(model=row.name).to_dicts()]
         heading = f"{_section(settings, row)} models" if name == "table2" else ""
         sections.setdefault(heading, {})[row.name] = cells
-    return Layout(
+    return Display(
         [benchmark(settings, c).domain if c != OVERALL else "" for c in columns],
         [title(settings, column) for column in columns],
         sections,
@@ -133,44 +118,3 @@ def _notes(settings: Settings, name: str, table: pl.DataFrame) -> list[str]:
             f"{literal['training_puzzles']:,} literal puzzles ({literal['asked']:,} of each asked)."
         )
     return [note for note in notes if note]
-
-
-def _markdown(layout: Layout) -> str:
-    def text(cell: Cell) -> str:
-        mark = "\\*" if cell.is_significant else ""
-        return f"{cell.score} ({cell.delta}{mark})" if cell.delta else cell.score
-
-    lines = [["Model", *layout.titles], [":--", *["--:"] * len(layout.titles)]]
-    for heading, rows in layout.sections.items():
-        lines += [[f"**{heading}**", *[""] * len(layout.titles)]] if heading else []
-        lines += [[name, *map(text, cells)] for name, cells in rows.items()]
-    grid = "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
-    return "\n\n".join([grid, *(note.replace("*", "\\*") for note in layout.notes)]) + "\n"
-
-
-def _latex(layout: Layout) -> str:
-    def plain(text: str) -> str:
-        return re.sub(r"[_%&#]", r"\\\g<0>", text).replace("<", "$<$").replace(" x ", " $\\times$ ")
-
-    def text(cell: Cell) -> str:
-        mark = "*" if cell.is_significant else ""
-        return f"{cell.score}$^{{{cell.delta}{mark}}}$" if cell.delta else cell.score
-
-    def line(*cells: str) -> str:
-        return " & ".join(cells) + r" \\"
-
-    width = len(layout.titles) + 1
-    lines = [
-        "% Needs the packages booktabs and graphicx.",
-        r"\begin{table*}\centering\resizebox{\linewidth}{!}{%",
-        rf"\begin{{tabular}}{{{'l' * width}}}\toprule",
-        line("", *map(plain, layout.domains)),
-        line("Model", *map(plain, layout.titles)),
-    ]
-    for heading, rows in layout.sections.items():
-        lines.append(r"\midrule")
-        lines += [line(rf"\multicolumn{{{width}}}{{l}}{{\textbf{{{heading}}}}}")] if heading else []
-        lines += [line(plain(name), *map(text, cells)) for name, cells in rows.items()]
-    caption = plain(" ".join(layout.notes))
-    lines += [r"\bottomrule\end{tabular}}", rf"\caption{{{caption}}}", r"\end{table*}", ""]
-    return "\n".join(lines)

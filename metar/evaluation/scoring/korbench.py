@@ -37,9 +37,9 @@ def judge(text: str, key: Any, faults: Faults) -> tuple[str | None, bool]:
     if category != "logic":
         return answer, _plain(answer) == gold
     given, wanted = (_without(f"[[{each.strip()}]]", '"\n .') for each in (answer, gold))
-    return answer, sorted(given.split(";")) == sorted(
-        wanted.split(";")
-    ) if rule == 5 else given == wanted
+    if rule == 5:  # its parts may come in any order
+        return answer, sorted(given.split(";")) == sorted(wanted.split(";"))
+    return answer, given == wanted
 
 
 def _read(text: str, category: str, faults: Faults) -> str | None:
