@@ -1,12 +1,17 @@
 """Each rule is killed in mid-write, or finds the disk full. A rerun gives what a clean run does."""
 
+import gzip
 import os
 import shutil
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
-from support.study import ROOT
-from support.tiny_model import train_tiny
+from support.mirror import Mirror
+from support.query_service import QueryService
+from support.study import DEMO, ROOT
+from support.tiny_model import riddles_about, train_tiny
 
 pytestmark = [
     pytest.mark.faults,
@@ -30,9 +35,10 @@ if struck and fault == "kill" and not struck.exists():
         os.killpg(0, signal.SIGKILL)
     pathlib.Path.replace = die_half_way
 """
-TARGETS = ["report.html", "riddles/export", "literal/difficulty/tiny.csv", "paper_comparison.csv"]
-# Other tests kill downloads and queries, and the rest share their code with rules that are struck.
-SPARED = {"download", "query_classes", "propose_taxonomy", "own_answers", "own_riddles", "costs"}
+OF_OTHER_SOURCES = {
+    *("download", "query_classes", "propose_taxonomy"),
+    *("own_answers", "own_riddles", "costs"),
+}
 
 
 def contents(results):
@@ -47,32 +53,26 @@ def contents(results):
     }
 
 
-@pytest.mark.parametrize("fault", ["kill", "full"])
-def test_no_half_written_file_is_taken_for_a_result(study, tiny_model, tmp_path, fault):
-    train_tiny(study, tiny_model)
-    (study.folder / "solve.yaml").write_text("- user: '{{ riddle }}'")
-    study.set("prompts.solve", "solve.yaml")
-    study.config["training"] |= {
-        "dynamic_sampling": False,
-        "runs": [{"name": "trained", "backbone": "tiny", "steps": 1}],
-    }
-    study.set("benchmarks.riddles.repeats", 2)
-    study.set("analysis.embedder", str(tiny_model))
+@pytest.fixture(params=["kill", "full"])
+def strike(request, study, tmp_path):
+    """Make the targets cleanly, then with a fault in each script. Gives the scripts struck."""
+    fault = request.param
     (tmp_path / "sitecustomize.py").write_text(SITECUSTOMIZE)
-    targets = [*(f"results/{target}" for target in TARGETS), "--rerun-incomplete"]
-    study.results.mkdir()
-    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=30m", "none", study.results], check=True)
-    try:
-        study.run(*targets)
-        clean = contents(study.results)
+
+    def empty_the_results():
         for path in study.results.iterdir():
             shutil.rmtree(path) if path.is_dir() else path.unlink()
-        (struck := tmp_path / fault).mkdir()
+
+    def make(*targets):
+        arguments = [*(f"results/{target}" for target in targets), "--rerun-incomplete"]
+        study.run(*arguments)
+        clean, struck = contents(study.results), Path(tempfile.mkdtemp(dir=tmp_path))
+        empty_the_results()
         faulty = {"FAULT": fault, "STRUCK": str(struck), "PYTHONPATH": f"{tmp_path}:{ROOT}"}
         while True:
             before = set(struck.iterdir())
             done = subprocess.run(
-                study.command(*targets, "--nolock", cores=1),
+                study.command(*arguments, "--nolock", cores=1),
                 env=study.environment | faulty,
                 capture_output=True,
                 text=True,
@@ -86,8 +86,38 @@ def test_no_half_written_file_is_taken_for_a_result(study, tiny_model, tmp_path,
             assert "Traceback" not in done.stderr or "The end of" in done.stderr, done.stderr
             assert contents(study.results).items() <= clean.items()
         assert contents(study.results) == clean
-        assert {path.name for path in struck.iterdir()} == {
-            s.stem for s in ROOT.glob("scripts/*.py")
-        } - SPARED
-    finally:
-        subprocess.run(["umount", study.results], check=True)
+        empty_the_results()
+        return {path.name for path in struck.iterdir()}
+
+    study.results.mkdir()
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=30m", "none", study.results], check=True)
+    yield make
+    subprocess.run(["umount", study.results], check=True)
+
+
+def test_from_a_dump_to_the_report(study, tiny_model, strike):
+    train_tiny(study, tiny_model)
+    (study.folder / "solve.yaml").write_text("- user: '{{ riddle }}'")
+    study.set("prompts.solve", "solve.yaml")
+    study.config["training"] |= {
+        "dynamic_sampling": False,
+        "runs": [{"name": "trained", "backbone": "tiny", "steps": 1}],
+    }
+    study.set("benchmarks.riddles.repeats", 2)
+    study.set("analysis.embedder", str(tiny_model))
+    targets = "report.html", "riddles/export", "literal/difficulty/tiny.csv", "paper_comparison.csv"
+    scripts = {script.stem for script in ROOT.glob("scripts/*.py")}
+    assert strike(*targets) == scripts - OF_OTHER_SOURCES
+
+
+def test_from_the_other_sources(study, server, strike):
+    server.script = lambda *_: "<category><name>Home</name><seed>pome</seed></category>"
+    with Mirror() as mirror, QueryService((DEMO / "dump.json").read_bytes()) as service:
+        mirror.publish_qrank("20270110", gzip.compress((DEMO / "qrank.csv").read_bytes()))
+        qrank = f"{mirror.address}/download/qrank.csv.gz"
+        study.set("wikidata", {"sparql": service.address, "qrank": qrank})
+        struck = strike("answers.parquet", "taxonomy/proposal.csv")
+    riddles_about(study, "cat")
+    study.set("answers.file", "riddles.csv")
+    struck |= strike("answers.parquet", "riddles/dataset.parquet", "costs.csv")
+    assert struck == {*OF_OTHER_SOURCES, "answers"}

@@ -1,80 +1,24 @@
 """The query-service source, against a real SPARQL engine that holds the same items as a dump."""
 
 import gzip
-import json
 import re
-from http.server import BaseHTTPRequestHandler
-from urllib.parse import parse_qs
 
 import polars as pl
 import pytest
-from pyoxigraph import Literal, NamedNode, Quad, QueryResultsFormat, Store
-from support.server import ScriptedServer
+from support.query_service import QueryService
 from support.study import DEMO, sample
 
 from metar.answers.sources import query_service, sparql, web
 from metar.errors import MetarError
-
-ENTITY = "http://www.wikidata.org/entity/"
-TEXTS = {
-    "labels": "http://www.w3.org/2000/01/rdf-schema#label",
-    "descriptions": "http://schema.org/description",
-    "aliases": "http://www.w3.org/2004/02/skos/core#altLabel",
-}
-SUBCLASS_OF = NamedNode("http://www.wikidata.org/prop/direct/P279")
-
-
-def triples(entity):
-    """Wikibase's RDF mapping, with things that a query must pass over."""
-    for field, predicate in TEXTS.items():
-        yield NamedNode(predicate), Literal("Ding", language="de")
-        for language, terms in (entity.get(field) or {}).items():
-            for term in terms if isinstance(terms, list) else [terms]:
-                yield NamedNode(predicate), Literal(term["value"], language=language)
-    yield (
-        NamedNode("http://wikiba.se/ontology#sitelinks"),
-        Literal(len(entity.get("sitelinks", ()))),
-    )
-    yield SUBCLASS_OF, NamedNode("http://www.wikidata.org/.well-known/genid/abc")
-    for statement in (entity.get("claims") or {}).get("P279", []):
-        parent = statement["mainsnak"]["datavalue"]["value"]["numeric-id"]
-        yield SUBCLASS_OF, NamedNode(f"{ENTITY}Q{parent}")
-
-
-class Endpoint(BaseHTTPRequestHandler):
-    def do_POST(self):
-        service = self.server
-        (query,) = parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode())["query"]
-        service.requests.append(query)
-        body = service.store.query(query).serialize(format=QueryResultsFormat.JSON)
-        status, body = service.script(query, body)
-        self.send_response(status)
-        self.send_header("Retry-After", "0")
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *args):
-        pass
 
 
 @pytest.fixture
 def service(study, monkeypatch):
     monkeypatch.setattr(query_service, "SECONDS_AFTER_FAILURE", 0)
     monkeypatch.setattr(web, "BACKOFF_SECONDS", 0)
-    with ScriptedServer(handler=Endpoint) as running:
-        running.script = lambda query, body: (200, body)
-        load(running, (DEMO / "dump.json").read_bytes())
+    with QueryService((DEMO / "dump.json").read_bytes()) as running:
         study.set("wikidata.sparql", running.address)
         yield running
-
-
-def load(service, dump):
-    service.store = Store()
-    service.store.extend(
-        Quad(NamedNode(ENTITY + entity["id"]), *triple)
-        for entity in json.loads(dump)
-        for triple in triples(entity)
-    )
 
 
 def classes(study, taxonomy=DEMO / "taxonomy.tsv"):
@@ -88,7 +32,7 @@ def forget(study):
 
 def test_both_sources_give_the_same_answers_on_the_real_sample(study, service):
     dump = sample("wikidata/classes.json.gz")
-    load(service, gzip.decompress(dump.read_bytes()))
+    service.load(gzip.decompress(dump.read_bytes()))
     study.config["wikidata"] |= {"dump": str(dump), "qrank": str(sample("wikidata/qrank.csv.gz"))}
     del study.config["answers"]
     results = []
