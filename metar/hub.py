@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -22,10 +23,9 @@ def snapshot(
     kind: str = "model",
 ) -> Path:
     """A folder with the files, named by its commit. A failure is an OSError or a ValueError."""
-    from huggingface_hub import snapshot_download
-
     options = _options(settings, repository, revision, files)
-    folder = Path(snapshot_download(repo_type=kind, ignore_patterns=list(ignore), **options))
+    options |= {"repo_type": kind, "ignore_patterns": list(ignore)}
+    folder = Path(_download(shows_progress=kind == "model", **options))
     write_text(folder.name, _pin(settings, repository, revision))
     return folder
 
@@ -34,15 +34,13 @@ def sizes(
     settings: Settings, repository: str, revision: str | None, files: Sequence[str]
 ) -> tuple[int, int]:
     """The bytes of a model's top-level files, and how many of those are still to be fetched."""
-    from huggingface_hub import snapshot_download
-
     options = _options(settings, repository, revision, files)
     options["ignore_patterns"] = ["*/*"]
     try:
-        folder = Path(snapshot_download(local_files_only=True, **options))
+        folder = Path(_download(local_files_only=True, **options))
         return sum(path.stat().st_size for path in folder.iterdir()), 0
     except OSError:
-        listed: Any = snapshot_download(dry_run=True, **options)
+        listed = _download(dry_run=True, **options)
     to_fetch = sum(file.file_size for file in listed if file.will_download)
     return sum(file.file_size for file in listed), to_fetch
 
@@ -70,6 +68,15 @@ def local_file(settings: Settings, source: str) -> Path:
         return snapshot(settings, f"{owner}/{name}", None, [file], kind="dataset") / file
     except (OSError, ValueError) as error:
         raise MetarError(f"{explain(source, error)}. A local copy will do too") from error
+
+
+def _download(*, shows_progress: bool = False, **options: Any) -> Any:
+    """Only weights take long, and other bars would bury what `metar check` has to say."""
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils.tqdm import disable_progress_bars
+
+    with nullcontext() if shows_progress else disable_progress_bars():
+        return snapshot_download(**options)
 
 
 def _options(

@@ -1,3 +1,5 @@
+import shlex
+import sys
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -18,6 +20,11 @@ def plain_errors():
         raise SystemExit(1) from None
 
 
+def quote_the_interpreter():
+    """Snakemake starts each job by giving a shell this path as it is, spaces and all."""
+    sys.executable = shlex.quote(sys.executable)
+
+
 if workflow.is_main_process:
     with plain_errors():
         settings = study.configure(
@@ -28,6 +35,7 @@ if workflow.is_main_process:
         )
 else:
     settings = study.frozen_settings()
+    quote_the_interpreter()
 
 
 pathvars:
@@ -67,6 +75,7 @@ onstart:
                 toolkit=conda_toolkit(),
             ),
         )
+    quote_the_interpreter()
 
 
 onsuccess:

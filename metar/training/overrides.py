@@ -1,9 +1,11 @@
 """A run's settings as overrides of verl's Hydra configuration."""
 
 import json
+import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from metar.cluster.environment import python
 from metar.config import Run
 from metar.training.launch import PLUGINS, Launch
 from metar.training.layout import VLLM_MEMORY_SHARE, Layout
@@ -14,11 +16,13 @@ CPU_TOKENS_AT_ONCE = {"bf16": 1024, "fp32": 512}
 
 def overrides(launch: Launch, ray_init: Mapping[str, object]) -> list[str]:
     """A key that starts with "+" is one that verl's configuration does not have yet."""
+    # Ray gives a shell its Python's path as it is, and with a space in it waits for ever.
+    workers = {"py_executable": shlex.quote(str(python(launch.settings)))}
     parts = [
         _dapo(launch),
         _on_gpus(launch.layout) if launch.on_gpus else _on_cpu(launch.run),
         _skipping(launch) if launch.run.skipping else {},
-        {"ray_kwargs": {"++ray_init": ray_init}},
+        {"ray_kwargs": {"++ray_init": {**ray_init, "runtime_env": workers}}},
         launch.run.verl,
     ]
     items = [item for part in parts for item in _flatten(part)]

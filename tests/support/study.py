@@ -34,6 +34,9 @@ class Study:
     def __init__(self, folder, server):
         self.folder, self.results = folder, folder / "results"
         folder.mkdir()
+        # Users keep their environment in the study, so its path has the same spaces.
+        (prefix := folder.with_name(f"{folder.name}'s environment")).symlink_to(sys.prefix)
+        self.snakemake = [prefix / "bin/python", "-m", "snakemake"]
         self.environment = {k: v for k, v in os.environ.items() if not k.endswith("_API_KEY")}
         quiz = [
             {
@@ -81,7 +84,7 @@ class Study:
     def command(self, *arguments, cores=2):
         (self.folder / "mine.yaml").write_text(yaml.safe_dump(self.config))
         return [
-            *(SNAKEMAKE, "-s", ROOT / "Snakefile", "-d", self.folder),
+            *(*self.snakemake, "-s", ROOT / "Snakefile", "-d", self.folder),
             *("--configfile", self.folder / "mine.yaml", "--latency-wait=5", *arguments),
             *([f"--cores={cores}"] if cores else []),
         ]
