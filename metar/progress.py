@@ -50,6 +50,10 @@ class Progress:
                 flush=True,
             )
 
+    def hold(self) -> None:
+        """Show nothing for a moment, while what came as one batch is counted."""
+        self._last_draw = time.monotonic()
+
     def _describe(self, now: float) -> str:
         parts = [f"{self.done:,.0f} {self.unit}"]
         if self.total:

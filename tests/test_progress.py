@@ -26,3 +26,14 @@ def test_a_terminal_gets_one_line_drawn_again(monkeypatch, capsys):
     play(monkeypatch)
     drawn = capsys.readouterr().err
     assert (drawn.count("Round 0"), drawn.count("\n")) == (3, 0)
+
+
+def test_a_batch_is_counted_whole_before_it_is_shown(monkeypatch, caplog):
+    caplog.set_level("INFO")
+    clock = iter([0, 60, 60, 61]).__next__
+    monkeypatch.setattr(progress, "time", type("Clock", (), {"monotonic": clock}))
+    bar = Progress("tiny", 100, "replies")
+    bar.hold()
+    bar.advance(1)
+    bar.advance(49)
+    assert caplog.messages == ["tiny: [#####.....] 50 of 100 replies"]

@@ -144,6 +144,7 @@ class Door:
                 for_weights = sum(map(len, self._turns.waiting.values()))
                 if 0 < for_weights == len(self._under_way) and asked == self._asked:
                     await self._turns.take_one()  # all else waits, so its batch can grow no more
+                    progress.hold()
         return results
 
     async def _make(self, cache: ReplyCache, key: str, request: Request) -> Reply:

@@ -39,7 +39,7 @@ def _report(settings: Settings, jobs: list[Planned], site: Site) -> None:
         left = max(0, settings.budget_usd - estimate.spent_usd)
         if estimate.usd > left:
             problems.append(f"budget_usd has ${left:,.2f} left, so the run may stop half done")
-    rules = Counter(job.rule for job in jobs)
+    rules = Counter(sorted(job.rule for job in jobs))
     print(f"Will run {len(jobs)} jobs:", ", ".join(f"{n} {rule}" for rule, n in rules.items()))
     print(f"{estimate.describe_cost()}.\n{estimate.describe_gpu_time()}.", flush=True)
     if problems:
