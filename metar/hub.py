@@ -55,7 +55,7 @@ def explain(repository: str, error: BaseException) -> str:
         return f"{repository} is gated. Accept its terms on Hugging Face, and set HF_TOKEN"
     if cause:
         return f"Hugging Face has no {repository} for you: it is misspelt, private or withdrawn"
-    said = str(error.__cause__ or error).strip().splitlines()[0]
+    said = str(error.__cause__ or error).strip().partition("\n")[0]
     return f"cannot fetch {repository} from Hugging Face ({said})"
 
 
@@ -73,10 +73,14 @@ def local_file(settings: Settings, source: str) -> Path:
 def _download(*, shows_progress: bool = False, **options: Any) -> Any:
     """Only weights take long, and other bars would bury what `metar check` has to say."""
     from huggingface_hub import snapshot_download
+    from huggingface_hub.utils import httpx
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
-    with nullcontext() if shows_progress else disable_progress_bars():
-        return snapshot_download(**options)
+    try:
+        with nullcontext() if shows_progress else disable_progress_bars():
+            return snapshot_download(**options)
+    except httpx.RequestError as error:  # the hub lets these through when it is given a commit
+        raise ConnectionError(error) from error
 
 
 def _options(

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import socket
 from dataclasses import replace
 
 import httpx
@@ -127,6 +128,17 @@ def test_a_gated_or_withdrawn_source_says_what_to_do(study, monkeypatch, kind, m
     study.set("benchmarks.gpqa.source", None)
     with pytest.raises(MetarError, match=f"{message}.*benchmarks.gpqa.source"):
         read_questions(study.settings, "gpqa")
+
+
+def test_with_no_connection_each_public_source_is_named(study):
+    study.config["benchmarks"] = {}
+    study.set("evaluation.benchmarks", ["gpqa", "enigmata"])  # a commit and a branch
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        study.environment["HF_ENDPOINT"] = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        said = study.run("results/table2.csv", succeeds=False)
+    for dataset in ("Idavidrein/gpqa", "BytedTsinghua-SIA/Enigmata-Eval"):
+        assert f"cannot fetch {dataset} from Hugging Face ([Errno 111] Connection refused)" in said
 
 
 def test_a_public_source_is_counted_and_its_branch_is_pinned(study, monkeypatch):

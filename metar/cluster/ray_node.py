@@ -11,6 +11,7 @@ SECONDS_TO_FORM = 900
 def start(cpus: str, gpus: str) -> None:
     """Run by srun on every node. The first task is on the driver's node, and is the head."""
     import submitit
+    from ray.scripts import scripts
 
     os.environ["SUBMITIT_EXECUTOR"] = "slurm"  # or it would not look, since it did not submit
     job, address = submitit.JobEnvironment(), os.environ["RAY_ADDRESS"]
@@ -19,8 +20,10 @@ def start(cpus: str, gpus: str) -> None:
     head = ["--head", f"--node-ip-address={host}", f"--port={port}", "--include-dashboard=false"]
     role = head if job.global_rank == 0 else [f"--address={address}"]
     os.environ.pop("ROCR_VISIBLE_DEVICES", None)  # srun has set it again
-    ray = [sys.executable, "-m", "ray.scripts.scripts", "start", "--block"]
-    os.execv(sys.executable, [*ray, *role, f"--num-cpus={cpus}", f"--num-gpus={gpus}"])
+    # Ray Client's server has no switch. It would take one port for every job on the node, and
+    # under a path with a space it would fail, and end the cluster.
+    scripts.get_ray_client_dependency_error = lambda: ImportError("METAR does not use it")
+    scripts.cli(["start", "--block", *role, f"--num-cpus={cpus}", f"--num-gpus={gpus}"])
 
 
 def watch(nodes: str, gpus: str, formed: str) -> None:
