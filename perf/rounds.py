@@ -23,7 +23,8 @@ from metar.models.ledger import Ledger, read_ledger
 from metar.prompts import render
 from metar.tags import last_tag
 
-SNAKEMAKE = """
+BIN = Path(sys.executable).parent
+RUN = """
 import subprocess
 subprocess.run({command}, check=True, capture_output=True)
 """
@@ -61,17 +62,18 @@ def replay(folder, answers="5466"):
         with mock.patch.object(Caller, "_post", post):
             cached = read_ledger(world.play(overrides).cache)["calls"].sum()
         (folder / "config.json").write_text(json.dumps(overrides))
-        command = [
-            *(
-                str(Path(sys.executable).with_name("snakemake")),
-                "--cores=2",
-                f"--directory={folder}",
-            ),
-            *(f"--snakefile={world.CONFIG.with_name('Snakefile')}", "--configfile"),
-            *(f"{folder}/config.json", "--", f"{folder}/results/riddles/dataset.parquet"),
+        arguments = [
+            *(f"{folder}/results/riddles/dataset.parquet", "--cores=2", f"--directory={folder}"),
+            f"--snakefile={world.CONFIG.with_name('Snakefile')}",
+            *("--configfile", f"{folder}/config.json"),
         ]
-        used = measure({"replay": SNAKEMAKE.format(command=command)}, repeats=1)["replay"]
-        print(f"{cached:,} cached calls{used}, {report()['calls']} new (the probes)")
+        programs = {
+            "metar check": RUN.format(command=[f"{BIN}/metar", "check", *arguments]),
+            "snakemake": RUN.format(command=[f"{BIN}/snakemake", *arguments]),
+        }
+        for name, used in measure(programs, repeats=1).items():
+            print(f"{name:12}{used}")
+        print(f"{cached:,} cached calls, {report()['calls']} new (the probes)")
     size = sum(path.stat().st_size for path in (folder / "cache").rglob("*.jsonl"))
     print(f"The cache is {size / 1e9:.1f} GB")
 

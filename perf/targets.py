@@ -33,27 +33,19 @@ def main(folder, samples, scale):
     (folder / "study.json").write_text(json.dumps(overrides))
     settings, prose = made_up.settings_of(folder, overrides), made_up.Prose(samples)
 
-    def timed(label, *command, repeats=1, status=0):
-        code = RUN.format(command=list(map(str, command)), folder=str(folder), status=status)
-        print(f"{label:34}{measure({label: code}, repeats)[label]}", flush=True)
+    def timed(commands, repeats=1, status=0):
+        programs = {
+            label: RUN.format(command=list(map(str, command)), folder=str(folder), status=status)
+            for label, command in commands.items()
+        }
+        for label, used in measure(programs, repeats).items():
+            print(f"{label:34}{used}", flush=True)
+
+    study = ["-s", ROOT / "Snakefile", "--cores=2", "--configfile", "study.json"]
 
     def build(label, *targets):
-        snakemake = [
-            BIN / "snakemake",
-            "-s",
-            ROOT / "Snakefile",
-            "--cores=2",
-            "--configfile",
-            "study.json",
-        ]
-        timed(
-            label,
-            *snakemake,
-            "--allowed-rules",
-            *RULES.split(),
-            "--",
-            *(f"results/{t}" for t in targets or [label]),
-        )
+        paths = [f"results/{target}" for target in targets or [label]]
+        timed({label: [BIN / "snakemake", *paths, *study, "--allowed-rules", *RULES.split()]})
 
     made_up.write_answers(folder, round(5466 * scale))
     build("answers.parquet")
@@ -74,23 +66,13 @@ def main(folder, samples, scale):
     open_in_a_browser(folder / "results/report.html")
 
     (folder / "empty.smk").write_text("rule all:\n    input: []\n")
-    timed("metar --help", BIN / "metar", "--help", repeats=5)
+    timed({"metar --help": [BIN / "metar", "--help"]}, repeats=5)
     (folder / "results/answers.parquet").unlink()
-    timed(
-        "metar check",
-        BIN / "metar",
-        "check",
-        "results/answers.parquet",
-        "results/riddles/round_09.parquet",
-        "-s",
-        ROOT / "Snakefile",
-        "--configfile",
-        "study.json",
-        status=1,
-    )
+    rounds = ["results/answers.parquet", "results/riddles/round_09.parquet"]
+    timed({"metar check": [BIN / "metar", "check", *rounds, *study]}, status=1)
     planning = [BIN / "snakemake", "-n", "--profile", ROOT / "slurm", "-d", "planned", "-s"]
-    timed("Snakemake's own start", *planning, "empty.smk", repeats=5)
-    timed("planning the paper", *planning, ROOT / "Snakefile", repeats=5)
+    plans = {"Snakemake's own start": "empty.smk", "planning the paper": ROOT / "Snakefile"}
+    timed({label: [*planning, snakefile] for label, snakefile in plans.items()}, repeats=7)
 
 
 def open_in_a_browser(report):
