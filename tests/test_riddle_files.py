@@ -83,6 +83,7 @@ def test_a_files_own_split_is_kept_or_refused_but_never_redrawn(tmp_path):
     path.write_text("riddle,answer,split\na,b,Test\nc,d,test\ne,f,train\n")
     import_riddles(path, 0, tmp_path / "out")
     assert pl.read_parquet(tmp_path / "out")["split"].to_list() == ["test", "test", "train"]
-    path.write_text("riddle,answer,split\na,b,dev\nc,d,train\n")
-    with pytest.raises(MetarError, match="must be train or test"):
-        import_riddles(path, 0, tmp_path / "out")
+    for split in ("dev", ""):
+        path.write_text(f"riddle,answer,split\nc,d,train\na,b,{split}\n")
+        with pytest.raises(MetarError, match=f"row of 'b': split '{split}' is not train or test"):
+            import_riddles(path, 0, tmp_path / "out")

@@ -31,6 +31,7 @@ COLUMNS: Columns = {
     "instruction": pl.String,
     "split": pl.String,
 }
+SPLITS = ("train", "test")
 ADVICE = {
     Outcome.EASY: "add a weaker solver or raise riddles.max_pass_rate",
     Outcome.MULTI: "choose a stricter reviewer or a stronger generator",
@@ -70,8 +71,11 @@ def read_riddles(file: Path) -> pl.DataFrame:
         ["aliases", "h1", "h2", "h3", "instruction", "split", "pass_rate"],
     )
     table = table.with_columns(pl.col("split").str.to_lowercase())
-    if (given := set(table["split"])) != {None} and not given <= {"train", "test"}:
-        raise MetarError(f"{file}: `split` must be train or test in every row, but has {given}.")
+    if table["split"].count():
+        for answer, split in table.remove(pl.col("split").is_in(SPLITS))["answer", "split"].rows():
+            raise MetarError(
+                f"{file}, the row of {answer!r}: split {split or ''!r} is not train or test."
+            )
     prompts = [whole_prompt(*row) for row in table["instruction", "riddle"].iter_rows()]
     rates = table["pass_rate"].str.replace(",", ".").cast(pl.Float64, strict=False)
     unfit = table.filter(

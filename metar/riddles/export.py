@@ -8,6 +8,7 @@ import yaml
 from metar import prompts
 from metar.config import Settings
 from metar.files import write_parquet, write_text
+from metar.riddles.dataset import SPLITS
 
 COLUMNS = ["instruction", "riddle", "answer", "h1", "h2", "h3"]
 CARD = Path(__file__).with_name("card.md.jinja")
@@ -21,9 +22,7 @@ def export_dataset(settings: Settings, dataset: Path, folder: Path) -> None:
     )
     instructions = [prompts.riddle_prompt(template, row)[0].content for row in table.to_dicts()]
     table = table.with_columns(instruction=pl.Series(instructions))
-    splits = {
-        name: table.filter(split=name) for name in ("train", "test") if name in table["split"]
-    }
+    splits = {name: table.filter(split=name) for name in SPLITS if name in table["split"]}
     for name, rows in splits.items():
         write_parquet(rows.select(COLUMNS), folder / f"{name}.parquet")
         write_text(rows.select(COLUMNS).write_ndjson(), folder / f"{name}.jsonl")
