@@ -55,7 +55,7 @@ def build(folder, count):
 
 
 def main(folder, millions="5"):
-    folder = Path(folder)
+    (folder := Path(folder)).mkdir(parents=True, exist_ok=True)
     build(folder, int(float(millions) * 1e6))
     config = Path(__file__).parents[1] / "config.yaml"
     programs = {

@@ -58,7 +58,7 @@ def build(dump, size, excerpts):
 
 
 def main(folder, gigabytes, *excerpts):
-
+    Path(folder).mkdir(parents=True, exist_ok=True)
     dump = Path(folder, "dump.json.gz")
     size = build(dump, float(gigabytes) * 1e9, map(Path, excerpts))
     print(f"{size / 1e9:.1f} GB of JSON, {dump.stat().st_size / 1e9:.2f} GB of gzip")
