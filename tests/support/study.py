@@ -35,7 +35,7 @@ class Study:
         self.folder, self.results = folder, folder / "results"
         folder.mkdir()
         # Users keep their environment in the study, so its path has the same spaces.
-        (prefix := folder.with_name(f"{folder.name}'s environment")).symlink_to(sys.prefix)
+        (prefix := folder.with_name(f"{folder.name} venv")).symlink_to(sys.prefix)
         self.snakemake = [prefix / "bin/python", "-m", "snakemake"]
         self.environment = {k: v for k, v in os.environ.items() if not k.endswith("_API_KEY")}
         quiz = [
