@@ -36,7 +36,7 @@ class Study:
         folder.mkdir()
         # Users keep their environment in the study, so its path has the same spaces.
         (prefix := folder.with_name(f"{folder.name} venv")).symlink_to(sys.prefix)
-        self.snakemake = [prefix / "bin/python", "-m", "snakemake"]
+        self.snakemake = [prefix / "bin/python", "-P", "-m", "snakemake"]
         self.environment = {k: v for k, v in os.environ.items() if not k.endswith("_API_KEY")}
         quiz = [
             {
