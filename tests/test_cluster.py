@@ -172,7 +172,7 @@ def test_the_papers_five_jobs_are_accepted_once_and_an_impossible_one_is_not(stu
         (folder / "config.json").write_text(json.dumps(shape))
         models[name] = {"weights": str(folder)}
     has_everything = study.folder / "python"
-    has_everything.write_text(f'#!/bin/sh\n[ "$1" = -P ] || exec {sys.executable} "$@"\n')
+    has_everything.write_text(f'#!/bin/sh\n[ "$1" = -P ] || exec "{sys.executable}" "$@"\n')
     has_everything.chmod(0o755)
     rows = [f"riddle {number},answer {number}" for number in range(300)]
     (study.folder / "many.csv").write_text("\n".join(["riddle,answer", *rows]))
