@@ -1,5 +1,6 @@
 """The `metar` command, from a wheel that is unpacked outside the checkout."""
 
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -11,17 +12,25 @@ from support.study import ROOT, SNAKEMAKE
 from uv import find_uv_bin
 
 METAR = SNAKEMAKE.with_name("metar")
+LOCAL = [".git", ".mypy_cache", ".snakemake", ".venv", "cache", "results"]
 
 
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("site packages")
+    clone = tmp_path_factory.mktemp("used") / "clone"
+    shutil.copytree(
+        ROOT, clone, symlinks=True, ignore=lambda at, _: LOCAL if at == str(ROOT) else []
+    )
+    (clone / "cache/environments").mkdir(parents=True)
+    (clone / "cache/environments/metar").symlink_to(clone / "metar")  # as training leaves it
     subprocess.run(
-        [find_uv_bin(), "build", "--quiet", f"--python={sys.executable}", "-o", folder, ROOT],
+        [find_uv_bin(), "build", "--quiet", f"--python={sys.executable}", "-o", folder, clone],
         check=True,
     )
     with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
         wheel.extractall(folder)
+    assert (folder / "metar/cli.py").exists()
     return folder
 
 
