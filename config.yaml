@@ -11,12 +11,14 @@ cache: cache
 compute:
   device: auto # cuda on a cluster or where an NVIDIA driver is installed, else cpu
   cuda: 13 # the GPU stack that is built under `cache`. 13 needs driver 580 or later, and 12 needs 525
-  gpu_python: null # or the Python of your own environment, with envs/gpu.txt and flash-attn in it
+  gpu_python: null # or the Python of your own environment, with envs/gpu.txt in it
   account: null # SLURM's names. null leaves each to SLURM
   partition: null
   cpu_partition: null # for jobs that need no GPU; null is `partition`
   qos: null
-  gpu_type: null # SLURM's name for it, such as a100 (`sinfo -o %G`); null takes any
+  constraint: null # features that the nodes must have, as for `sbatch --constraint`
+  cpu_constraint: null # for jobs that need no GPU; null is `constraint`
+  gpu_type: null # SLURM's name for it, such as a100-80gb (`sinfo -o %G`); null takes any
   gpu_memory_gb: null # of one GPU, to choose parallelism by. null asks this machine, and is 80 on a cluster
   cpus_per_gpu: 4 # a job that takes a whole node should ask for all of its cores
   memory_gb_per_gpu: 30 # and all of its host memory, where the optimiser is kept
@@ -24,7 +26,9 @@ compute:
   cpu_job_memory_gb: 16
   generation_hours: 24 # time limits. A job that reaches one requeues itself, and goes on from there
   training_hours: 48
-  rehearse: true # on a cluster, train a one-layer copy for a step on one GPU before queueing for more
+  # A job counts as hung when no reply, rollout or part of an update is finished for this long.
+  stall_minutes: null # null is 30, and one more for each 1,000 tokens that a response may have
+  rehearse: true # before a run on GPUs, check the kernels and train a shallow copy of its model for a step
 
 wikidata:
   # A URL or a local path, which is read in place. The gzip is 156 GB; .bz2 is smaller but far slower.
@@ -162,7 +166,7 @@ training: # the paper's Table 11. Any of these can be set again in a run
   sequence_parallel: null # GPUs that share a sequence in training; null chooses by the model and the GPUs
   tensor_parallel: null # GPUs that share a model in rollouts; likewise
   loggers: [] # tensorboard, wandb. Both write under the run's checkpoints, with no network
-  verl: {} # any of verl's own keys, such as {actor_rollout_ref.actor.optim.weight_decay: 0.1}
+  verl: {} # verl's own keys, such as {actor_rollout_ref.actor.optim.weight_decay: 0.1}; see docs/training.md
   # A run may also have its own `data`, `keep_steps` to evaluate earlier steps, and a `control`.
   runs:
     - {name: qwen3-8b-metar, backbone: qwen3-8b, steps: 120, nodes: 8}

@@ -110,6 +110,9 @@ class Weights(Section):
     weights: Source
     revision: str | None = None
     sampling: Sampling = Sampling()
+    chat_template_kwargs: dict[str, JsonValue] = Field(default_factory=dict)
+    max_model_len: PositiveInt | None = None
+    gpu_memory_utilization: Annotated[float, Field(gt=0, le=1)] | None = None
     gpus: PositiveInt = 1
     replicas: PositiveInt = 1
     concurrency: PositiveInt = 256
@@ -127,7 +130,8 @@ class Weights(Section):
 
     def fingerprint(self) -> dict[str, Any]:
         """The settings that change a reply, beside the weights themselves."""
-        return self.model_dump(include={"sampling"}, exclude_defaults=True)
+        shaping = {"sampling", "chat_template_kwargs", "max_model_len"}
+        return self.model_dump(include=shaping, exclude_defaults=True)
 
 
 def _kind(entry: object) -> str:

@@ -19,6 +19,7 @@ from pydantic import (
 )
 
 from metar import prompts
+from metar.config import verl_keys
 from metar.config.catalogue import Model, Weights
 from metar.config.section import LocalPath, Name, Section, Source, merge
 from metar.matching import Matching
@@ -26,6 +27,7 @@ from metar.prompts import Template
 
 Device = Literal["auto", "cpu", "cuda"]
 SlurmName = Annotated[str, Field(pattern=r"^[\w@.,+-]+$", coerce_numbers_to_str=True)]
+Constraint = Annotated[str, Field(pattern=r"^[\w.,&|*()\[\]=-]+$", coerce_numbers_to_str=True)]
 LITERAL_PROMPTS = ("draft", "solve", "review", "revise")
 
 
@@ -37,7 +39,9 @@ class Compute(Section):
     partition: SlurmName | None
     cpu_partition: SlurmName | None
     qos: SlurmName | None
-    gpu_type: Name | None
+    constraint: Constraint | None
+    cpu_constraint: Constraint | None
+    gpu_type: SlurmName | None
     gpu_memory_gb: PositiveFloat | None
     cpus_per_gpu: PositiveInt
     memory_gb_per_gpu: PositiveInt
@@ -45,6 +49,7 @@ class Compute(Section):
     cpu_job_memory_gb: PositiveInt
     generation_hours: PositiveFloat
     training_hours: PositiveFloat
+    stall_minutes: PositiveFloat | None
     rehearse: bool
 
 
@@ -172,11 +177,13 @@ class Run(Recipe):
 
         Checkpoints are found by it, so an option that is off leaves no trace here.
         """
-        options = {"skipping", "verl", "control"}
+        options = {"skipping", "control"}
         pace = {"steps", "keep_steps", "max_batches_per_step", "save_every", "test_every"}
         others = {"name", "backbone", "data", "loggers", "sequence_parallel", "tensor_parallel"}
         unused = {option for option in options if not getattr(self, option)}
-        return self.model_dump(exclude=pace | others | unused)
+        verl = verl_keys.without(self.verl, *verl_keys.LOGGING, *verl_keys.SPEED_AND_MEMORY)
+        shaping = self.model_dump(exclude=pace | others | unused | {"verl"})
+        return shaping | ({"verl": verl} if verl else {})
 
 
 class Trained(NamedTuple):
@@ -266,10 +273,14 @@ class Settings(Section):
         """A catalogue entry, or a trained model, which is sampled as its backbone is."""
         if name in self.models:
             return self.models[name]
-        backbone = self.models[self.trained[name].run.backbone]
-        assert isinstance(backbone, Weights)
+        backbone = self.backbone(self.trained[name].run)
         folder = (self.results / "training" / name / "model").absolute()
         return backbone.model_copy(update={"weights": str(folder), "revision": None})
+
+    def backbone(self, run: Run) -> Weights:
+        entry = self.models[run.backbone]
+        assert isinstance(entry, Weights)
+        return entry
 
     def benchmark(self, name: str) -> BenchmarkEntry:
         return self.benchmarks.get(name, BenchmarkEntry())

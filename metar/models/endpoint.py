@@ -39,7 +39,16 @@ Body = dict[str, Any]
 
 
 class Caller:
-    def __init__(self, name: str, entry: Endpoint, key: str | None, budget: Budget) -> None:
+    """A `transport` takes the place of the network, and so of any proxy."""
+
+    def __init__(
+        self,
+        name: str,
+        entry: Endpoint,
+        key: str | None,
+        budget: Budget,
+        transport: httpx2.AsyncBaseTransport | None = None,
+    ) -> None:
         self.name, self.entry, self.key, self.budget = name, entry, key or "", budget
         self.slots = asyncio.Semaphore(entry.concurrency)
         self.pace = Pace(entry.requests_per_minute, entry.tokens_per_minute, budget.halt)
@@ -55,6 +64,7 @@ class Caller:
             http_client=openai.DefaultAioHttpClient(
                 limits=httpx2.Limits(max_connections=entry.concurrency),
                 event_hooks={"response": [_cap]},
+                transport=transport,
             ),
         )
 
