@@ -88,7 +88,7 @@ def install(stack: str, configs: list[Path]) -> int:
         installation.install_cpu_stack()
     else:
         own = [path for path in [Path("config.yaml")] if path.exists()]
-        installation.build_gpu_stack(configure(*own, *configs, on_cluster=True), for_training=True)
+        installation.build_gpu_stack(configure(*own, *configs, on_cluster=True))
     return 0
 
 

@@ -1,8 +1,9 @@
 """Downloads from the Hugging Face hub. What is fetched once stays the same for good."""
 
 import os
-from collections.abc import Sequence
-from contextlib import nullcontext
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -34,15 +35,43 @@ def sizes(
     settings: Settings, repository: str, revision: str | None, files: Sequence[str]
 ) -> tuple[int, int]:
     """The bytes of a model's top-level files, and how many of those are still to be fetched."""
-    options = _options(settings, repository, revision, files)
-    options["ignore_patterns"] = ["*/*"]
-    try:
-        folder = Path(_download(local_files_only=True, **options))
+    if folder := fetched(settings, repository, revision, files):
         return sum(path.stat().st_size for path in folder.iterdir()), 0
-    except OSError:
-        listed = _download(dry_run=True, **options)
+    options = _options(settings, repository, revision, files)
+    listed = _download(dry_run=True, ignore_patterns=["*/*"], **options)
     to_fetch = sum(file.file_size for file in listed if file.will_download)
     return sum(file.file_size for file in listed), to_fetch
+
+
+@contextmanager
+def preview(
+    settings: Settings, repository: str, revision: str | None, files: Sequence[str]
+) -> Iterator[tuple[Path, Any]]:
+    """A folder with a model's small files, and the headers of its weights. Nothing is kept."""
+    from huggingface_hub import get_safetensors_metadata
+    from huggingface_hub.errors import NotASafetensorsRepoError, SafetensorsParsingError
+    from huggingface_hub.utils import httpx
+    from huggingface_hub.utils.tqdm import disable_progress_bars
+
+    with tempfile.TemporaryDirectory() as scratch:
+        options = _options(settings, repository, revision, files) | {"cache_dir": scratch}
+        folder = Path(_download(**options))
+        try:
+            with disable_progress_bars():
+                headers = get_safetensors_metadata(repository, revision=folder.name)
+        except (NotASafetensorsRepoError, SafetensorsParsingError, httpx.RequestError) as error:
+            raise ValueError(error) from error
+        yield folder, headers
+
+
+def fetched(
+    settings: Settings, repository: str, revision: str | None, files: Sequence[str]
+) -> Path | None:
+    options = _options(settings, repository, revision, files) | {"ignore_patterns": ["*/*"]}
+    try:
+        return Path(_download(local_files_only=True, **options))
+    except OSError:
+        return None
 
 
 def explain(repository: str, error: BaseException) -> str:

@@ -54,13 +54,6 @@ def jobs_to_run():
     ]
 
 
-def conda_toolkit():
-    if any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method):
-        for job in workflow.dag.needrun_jobs():
-            if job.rule.conda_env == WEIGHTS_ENV != BASE_ENV:
-                return Path(job.conda_env.address)
-
-
 onstart:
     from metar.workflow import opening
     from metar.workflow.site import Site
@@ -72,7 +65,8 @@ onstart:
             Site(
                 on_cluster=ON_CLUSTER,
                 submits_jobs=workflow.non_local_exec,
-                toolkit=conda_toolkit(),
+                executor_settings=workflow.executor_settings,
+                has_conda=bool(workflow.deployment_settings.deployment_method),
             ),
         )
     quote_the_interpreter()

@@ -97,7 +97,6 @@ rule train:
         mpi="",  # without this key the job runs inside `srun -n1`, and reaches only one node
         tasks=lambda wildcards: training_needs(wildcards).nodes,
         tasks_per_gpu=0,  # or `tasks` would be taken as that
-        slurm_extra="--ntasks-per-node=1",
     params:
         lambda wildcards: reruns.training(settings, wildcards.run),
     script:

@@ -14,9 +14,7 @@ from metar.workflow import reruns
 BENCHMARKS = settings.evaluation.benchmarks
 DATA_FILES = (".jsonl", ".parquet")
 BASE_ENV = "../envs/base.yaml"
-WEIGHTS_ENV = (
-    f"../envs/cuda{settings.compute.cuda}.yaml" if settings.compute.device == "cuda" else BASE_ENV
-)
+WEIGHTS_ENV = "../envs/gpu.yaml" if settings.compute.device == "cuda" else BASE_ENV
 
 
 def one_of(names):
@@ -108,12 +106,13 @@ def rehearsal_needs(wildcards):
     run = settings.runs[wildcards.run]
     if not settings.compute.rehearse or is_finished(settings, run):
         return resources.Needs()
-    return resources.beside_training(settings, run, resources.REHEARSAL_HOURS)
+    gpus = resources.rehearsal_gpus(run)
+    return resources.beside_training(settings, run, gpus, resources.REHEARSAL_HOURS)
 
 
 def export_needs(wildcards):
     run = settings.trained[wildcards.model].run
-    return resources.beside_training(settings, run, resources.EXPORT_HOURS)
+    return resources.beside_training(settings, run, 1, resources.EXPORT_HOURS)
 
 
 def benchmark_source(wildcards):

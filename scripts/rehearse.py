@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Any
 
-from metar.training.checks import rehearse
+from metar.training.rehearsal import rehearse
 from metar.workflow.job import job
 
 snakemake: Any

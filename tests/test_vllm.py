@@ -1,68 +1,133 @@
-"""The life of the server process. vLLM needs a GPU, so a scripted server takes its place."""
+"""The GPU path with the real vLLM, which runs on the CPU here. test_cluster.py has it on SLURM."""
 
+import asyncio
+import json
 import os
 import shutil
-import sys
+import stat
+from pathlib import Path
 
+import psutil
 import pytest
-from support.study import ROOT
+from support.pretend_gpus import use_pretend_gpus, verls_metrics
+from support.tiny_model import riddles_about, train_tiny
 
 from metar.errors import MetarError
-from metar.models import Door, Request, vllm
+from metar.models import Door, Request
+from metar.models.exchange import Pending
+from metar.models.ledger import Ledger
+from metar.models.vllm import Vllm
 from metar.models.weights import fetch_weights
+from metar.progress import Progress
 from metar.prompts import Message
 
-STAND_IN = """
-import os, sys
-from support.server import ScriptedServer
-server = ScriptedServer(int(sys.argv[1]))
-def script(model, prompt):
-    if prompt == "die":
-        print("CUDA out of memory", flush=True)
-        os._exit(3)
-    assert server.authorizations == {"Bearer " + os.environ["VLLM_API_KEY"]}
-    assert "max_tokens" not in server.requests[-1]
-    return str(server.requests[-1]["seed"] if prompt == "seed" else os.getpid())
-server.script = script
-server.serve_forever()
-"""
+pytestmark = pytest.mark.vllm
+
+HELLO = (Message("user", "a b"),)
+ANSWERS = {"<answer> cat </answer>", "<answer> dog </answer>"}
 
 
 @pytest.fixture
-def ask(study, tiny_model, monkeypatch, quick_retries):
-    monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests"))
-    monkeypatch.setattr(vllm, "command", lambda *a: [sys.executable, "-c", STAND_IN, str(a[-1])])
-    study.set("compute.device", "cuda")
-    study.set("models.tiny", {"weights": str(tiny_model), "sampling": {"max_tokens": 9}})
+def study(study, tiny_model, monkeypatch, quick_retries):
+    train_tiny(study, tiny_model)
+    use_pretend_gpus(study)
+    for name, value in study.environment.items():
+        monkeypatch.setenv(name, value)
+    return study
+
+
+def ask(study, *requests):
     fetch_weights(study.settings, "tiny")
-    return lambda *texts: Door(study.settings, "test").ask_all(
-        [Request("test", "tiny", (Message("user", text),)) for text in texts]
-    )
+    return Door(study.settings, "test").ask_all(requests)
 
 
-def test_one_server_answers_all_then_ends_and_the_cache_starts_none(ask, study):
-    (pid,) = {reply.text for reply in ask("a", "b", "c")}
-    with pytest.raises(ProcessLookupError):
-        os.kill(int(pid), 0)
-    assert ask("b")[0].text == pid
-    assert len(list(study.results.glob("logs/vllm-*.log"))) == 1
+def samples(count):
+    return [Request("test", "tiny", HELLO, number) for number in range(count)]
 
 
-def test_a_server_that_dies_fails_the_job_with_its_last_lines(ask):
-    with pytest.raises(MetarError, match=r"(?s)status 3.*CUDA out of memory"):
-        ask("die")
+def engines():
+    return [p for p in psutil.Process().children(recursive=True) if "EngineCor" in p.name()]
 
 
-def test_other_weights_get_the_same_seed_and_a_long_queue_is_one_batch(
-    ask, study, tiny_model, monkeypatch, caplog
+def test_replicas_share_one_batch_with_the_entrys_settings_and_no_proxy(
+    study, server, tiny_model, monkeypatch, caplog
 ):
-    seed = ask("seed")[0].text
-    retrained = shutil.copytree(tiny_model, study.folder / "retrained")
-    (retrained / "notes.txt").write_text("other files, so another model")
-    study.set("models.tiny.weights", str(retrained))
-    fetch_weights(study.settings, "tiny")
-    assert ask("seed")[0].text == seed
+    for name in ("http_proxy", "HTTP_PROXY", "all_proxy"):
+        monkeypatch.setenv(name, server.address)
     monkeypatch.setattr("metar.models.door.ITEMS_AT_ONCE", 2)
+    copy = shutil.copytree(tiny_model, study.folder / "copy")
+    with (copy / "chat_template.jinja").open("a") as template:
+        template.write("{% if begun %}<answer> {% endif %}")
+    entry = {"weights": str(copy), "replicas": 2, "chat_template_kwargs": {"begun": True}}
+    study.set("models.tiny", entry | {"max_model_len": 20, "gpu_memory_utilization": 0.3})
+    full = Request("test", "tiny", (Message("user", "a " * 15),))
     with caplog.at_level("INFO"):
-        ask(*"abcde")
-    assert "tiny: 5 new requests" in caplog.text
+        *replies, cut_off = ask(study, *samples(24), full)
+
+    assert {reply.text.strip() for reply in replies} == {"cat </answer>", "dog </answer>"}
+    assert (cut_off.finish_reason, cut_off.input_tokens, cut_off.output_tokens) == ("length", 19, 1)
+    assert server.requests == []
+    assert "tiny: 25 new requests" in caplog.text
+    assert psutil.Process().children(recursive=True) == []
+    assert ask(study, *samples(24)) == replies
+    (log,) = study.results.glob("logs/vllm-*.log")
+    assert "EngineCore_DP1" in log.read_text()
+    assert "'gpu_memory_utilization': 0.3" in log.read_text()
+
+
+def test_a_server_is_private_and_is_started_again_once(study, tiny_model, caplog):
+    study.set("compute.stall_minutes", 0.2)
+    settings, kept = study.settings, []
+    jobs = [Pending(f"{n:07x}", request, kept.append) for n, request in enumerate(samples(16))]
+
+    async def serve():
+        ledger = Ledger(settings.cache, "test")
+        async with Vllm(settings, "tiny", settings.models["tiny"], tiny_model, ledger) as vllm:
+            first = await vllm(jobs, Progress("", 16, ""))
+            (engine,) = engines()
+            (socket,) = (a[6:] for a in engine.parent().cmdline() if a.startswith("--uds="))
+            assert stat.S_IMODE(Path(socket).parent.stat().st_mode) == 0o700
+            if "No network namespace" not in caplog.text:
+                assert os.readlink(f"/proc/{engine.pid}/ns/net") != os.readlink("/proc/self/ns/net")
+
+            engine.kill()
+            assert await vllm(jobs, Progress("", 16, "")) == first  # the seeds are the requests'
+            assert {reply.text for reply in first} == ANSWERS
+            assert "tiny: vLLM died" in caplog.text
+
+            study.hang.touch()
+            with pytest.raises(MetarError, match=r"second time, vLLM hung: .* 0\.2 minutes"):
+                await vllm(jobs, Progress("", 16, ""))
+            return engines()
+
+    with caplog.at_level("INFO"):
+        (hung,) = asyncio.run(serve())
+    assert len(kept) == 32
+    assert not psutil.wait_procs([hung], timeout=10)[1]
+
+
+def test_a_start_that_fails_gives_the_engines_own_cause(study, tiny_model):
+    copy = shutil.copytree(tiny_model, study.folder / "copy")
+    config = json.loads((copy / "config.json").read_text())
+    (copy / "config.json").write_text(json.dumps(config | {"max_position_embeddings": 10**7}))
+    study.set("models.tiny.weights", str(copy))
+    with pytest.raises(MetarError, match=r"says:\n  ValueError: .*KV cache") as failure:
+        ask(study, *samples(1))
+    assert "can set `max_model_len`" in str(failure.value)
+
+
+def test_two_gpus_rehearse_and_then_train_on_what_vllm_sampled(study):
+    """vLLM starts with random weights and loses them as it sleeps, so each sync is needed."""
+    riddles_about(study, "cats")
+    study.config["training"] |= {"gpus_per_node": 2, "sequence_parallel": 2, "tensor_parallel": 2}
+    study.config["training"]["runs"][0]["steps"] = 3
+    study.config["training"]["verl"] |= {"trainer.rollout_data_dir": "dumps"}
+    said = study.run("results/training/trained/metrics.parquet")
+
+    assert "gradient of the keys differs from plain attention's by 0." in said
+    assert said.count("starting verl at step 0") == 2
+    assert sorted(path.stem for path in study.folder.glob("dumps/*")) == ["1", "2", "3"]
+    differences = verls_metrics(study, "training/rollout_probs_diff_mean")
+    assert len(differences) == 3 and max(differences) < 0.005
+    accuracy = study.table("training/trained/metrics.parquet")["accuracy"]
+    assert accuracy[-1] > accuracy[0]

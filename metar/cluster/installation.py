@@ -18,8 +18,6 @@ from metar.files import write_json
 from metar.home import ENVS
 
 VERSIONS_FILE = "environment.json"
-# Each compiler of flash-attn takes some 10 GB, and login hosts are shared.
-BUILD_DEFAULTS = {"MAX_JOBS": "4"}
 
 
 def record_versions(settings: Settings) -> None:
@@ -30,35 +28,32 @@ def record_versions(settings: Settings) -> None:
 
 def install_cpu_stack() -> None:
     """Into the running Python, since weights on a CPU run inside the job."""
-    here, torch = Path(sys.executable), str(ENVS / "torch-cpu.txt")
-    install = _uv("install", here, "--compile-bytecode")
+    install_cpu_torch(sys.executable)
     # METAR's own requirements must still hold afterwards.
     own = [each for each in requires("metar-riddles") or [] if "extra ==" not in each]
-    # pip finds CPU torch where a site's own index or wheel folder has it; uv knows PyTorch's index.
-    with_pip = [str(here), "-m", "pip", "install", "--no-deps", "--no-compile", "-r", torch]
-    if subprocess.run(with_pip, capture_output=True).returncode:
-        subprocess.run([*install, "--torch-backend=cpu", "-r", torch])
-    if subprocess.run([*install, "-r", "cpu.txt", *own], cwd=ENVS).returncode:
+    install = _uv("install", Path(sys.executable), "--compile-bytecode", "-r", "cpu.txt", *own)
+    if subprocess.run(install, cwd=ENVS).returncode:
         raise MetarError(f"{ENVS / 'cpu.txt'} did not install; the cause is above.")
 
 
-def build_gpu_stack(settings: Settings, *, for_training: bool, toolkit: Path | None = None) -> None:
-    """Serving needs no flash-attn, which can take hours to compile. `toolkit` is conda's CUDA."""
+def install_cpu_torch(interpreter: str) -> None:
+    """pip finds it where a site's own index or wheel folder has it; uv knows PyTorch's index."""
+    pins = ["-r", str(ENVS / "torch-cpu.txt")]
+    pip = [sys.executable, "-m", "pip", f"--python={interpreter}", "install", "--no-deps"]
+    if subprocess.run([*pip, "--no-compile", *pins], capture_output=True).returncode:
+        subprocess.run(_uv("install", Path(interpreter), "--torch-backend=cpu", *pins))
+
+
+def build_gpu_stack(settings: Settings) -> None:
     folder = gpu_stack(settings).absolute()
     install = _uv("install", folder / "bin/python", "--compile-bytecode", f"--directory={ENVS}")
     cuda12 = ["--torch-backend=cu129", "-r", "cuda12.txt"] if settings.compute.cuda == 12 else []
     steps = {
         "python": [find_uv_bin(), "venv", "--clear", f"--python={sys.executable}", str(folder)],
-        "vllm": [*install, "-r", "gpu.txt", *cuda12],
+        "vllm": [*install, "--excludes=gpu-excluded.txt", "-r", "gpu.txt", *cuda12],
     }
-    if for_training:
-        steps["flash-attn"] = [*install, "--no-build-isolation", "-r", "flash-attn.txt"]
     # Beside the environment, uv's cache is linked, not copied, and spares a small home folder.
-    environment = BUILD_DEFAULTS | {"UV_CACHE_DIR": str(folder.with_name("uv"))} | dict(os.environ)
-    if toolkit:
-        environment |= {"CUDA_HOME": str(toolkit), "PATH": f"{toolkit}/bin:{environment['PATH']}"}
-        targets = next(toolkit.glob("targets/*-linux"), toolkit)  # where conda keeps the headers
-        environment |= {"CPATH": f"{targets}/include", "LIBRARY_PATH": f"{targets}/lib"}
+    environment = {"UV_CACHE_DIR": str(folder.with_name("uv")), **os.environ}
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
         for name, command in steps.items():

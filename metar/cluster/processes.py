@@ -1,11 +1,12 @@
 """Child processes that do not outlive the job that started them."""
 
 import ctypes
+import os
 import signal
 import subprocess
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -29,17 +30,18 @@ def running(
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
+            process_group=0,
             preexec_fn=partial(PRCTL, SET_PARENT_DEATH_SIGNAL, signal.SIGTERM) if PRCTL else None,
         )
     try:
         yield process
     finally:
         process.terminate()
-        try:
+        with suppress(subprocess.TimeoutExpired):
             process.wait(SECONDS_TO_STOP)
-        except subprocess.TimeoutExpired:
-            process.kill()
-            process.wait()
+        with suppress(ProcessLookupError):  # a child that it left behind would hold its GPU
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
 
 
 def run_to_the_end(

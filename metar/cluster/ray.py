@@ -1,25 +1,17 @@
 """Where Ray runs: sealed off on one machine, or across the nodes of a SLURM job."""
 
-import logging
-import os
 import secrets
-import shutil
-import socket
 import subprocess
-import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from metar.cluster.network import on_loopback, own_address
 from metar.cluster.processes import last_lines, running
+from metar.cluster.slurm import hosts_of
 from metar.errors import MetarError
-
-log = logging.getLogger(__name__)
-
-# A network namespace with loopback alone. It needs no privileges where user namespaces are allowed.
-SEALED = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
 
 
 @dataclass(frozen=True)
@@ -74,33 +66,24 @@ def _quiet_environment(folder: Path) -> dict[str, str]:
         "RAY_AUTH_MODE": "token",
         "RAY_AUTH_TOKEN": secrets.token_hex(32),
         "RAY_worker_niceness": "0",
+        "METAR_CLUSTER_ID": secrets.token_hex(8),
     }
 
 
 def _one_machine(cpus: int, gpus: int, environment: dict[str, str]) -> Cluster:
-    environment = environment | {
-        # Despite its name, this is what keeps Ray on 127.0.0.1 on any system.
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-        "GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0",
-        "NCCL_SOCKET_IFNAME": "lo",
-        "PATH": f"{environment.get('PATH', os.defpath)}:/usr/sbin:/sbin",
-    }
-    can_seal = shutil.which(SEALED[0]) and not (
-        subprocess.run([*SEALED, "true"], env=environment, capture_output=True).returncode
-    )
-    if not can_seal:
-        log.info("No network namespace is allowed here, so only its settings keep Ray on loopback")
+    # Despite its name, this is what keeps Ray on 127.0.0.1 on any system.
+    launcher, environment = on_loopback(environment | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"})
     init = {"address": "local", "num_cpus": cpus, "num_gpus": gpus, "include_dashboard": False}
-    return Cluster(SEALED if can_seal else [], environment, init)
+    return Cluster(launcher, environment, init)
 
 
 @contextmanager
 def _slurm_nodes(
     nodes: int, cpus: int, gpus: int, environment: dict[str, str], ray_log: Path
 ) -> Iterator[Cluster]:
-    port = 20000 + int(environment["SLURM_JOB_ID"]) % 10000  # Ray's own ports end at 19999
-    address = f"{socket.gethostbyname(socket.gethostname())}:{port}"
-    environment = environment | {"RAY_ADDRESS": address}
+    job = environment["SLURM_JOB_ID"]
+    port = 20000 + int(job) % 10000  # Ray's own ports end at 19999
+    environment = environment | {"RAY_ADDRESS": f"{own_address(hosts_of(job))}:{port}"}
     node = ["python", "-m", "metar.cluster.ray_node"]  # the first on the environment's PATH
     srun = ["srun", f"--nodes={nodes}", f"--ntasks={nodes}", "--kill-on-bad-exit=1"]
     formed = ray_log.with_suffix(".formed")

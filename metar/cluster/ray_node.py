@@ -1,9 +1,13 @@
 """The programs of a Ray cluster at `RAY_ADDRESS`: `start CPUS GPUS` and `watch NODES GPUS FILE`."""
 
 import os
+import socket
 import sys
 import time
 from pathlib import Path
+
+from metar.cluster.network import own_address
+from metar.cluster.node import make_private, raise_limits
 
 SECONDS_TO_FORM = 900
 
@@ -16,9 +20,14 @@ def start(cpus: str, gpus: str) -> None:
     os.environ["SUBMITIT_EXECUTOR"] = "slurm"  # or it would not look, since it did not submit
     job, address = submitit.JobEnvironment(), os.environ["RAY_ADDRESS"]
     print(f"Rank {job.global_rank} is {job.hostname}, of {', '.join(job.hostnames)}", flush=True)
-    host, port = address.split(":")
-    head = ["--head", f"--node-ip-address={host}", f"--port={port}", "--include-dashboard=false"]
+    raise_limits()
+    make_private(Path(os.environ["RAY_TMPDIR"]))
+    os.environ["VLLM_HOST_IP"] = own = own_address(job.hostnames)
+    if own != socket.gethostbyname(socket.gethostname()):  # which is where Gloo would listen
+        os.environ.setdefault("GLOO_SOCKET_IFNAME", _interface_with(own))
+    head = ["--head", f"--port={address.partition(':')[2]}", "--include-dashboard=false"]
     role = head if job.global_rank == 0 else [f"--address={address}"]
+    role.append(f"--node-ip-address={own}")
     os.environ.pop("ROCR_VISIBLE_DEVICES", None)  # srun has set it again
     # Ray Client's server has no switch. It would take one port for every job on the node, and
     # under a path with a space it would fail, and end the cluster.
@@ -47,6 +56,13 @@ def watch(nodes: str, gpus: str, formed: str) -> None:
     while is_whole():
         time.sleep(2)
     sys.exit(f"Lost: {[node['NodeManagerHostname'] for node in ray.nodes() if not node['Alive']]}")
+
+
+def _interface_with(address: str) -> str:
+    import psutil
+
+    interfaces = psutil.net_if_addrs().items()
+    return str(next(name for name, own in interfaces if address in (a.address for a in own)))
 
 
 if __name__ == "__main__":

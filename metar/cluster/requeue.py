@@ -11,7 +11,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
-from metar.cluster.slurm import SUBMITTED, ask
+from metar.cluster.sbatch import SUBMITTED
+from metar.cluster.slurm import ask, job_field
 from metar.errors import MetarError
 
 log = logging.getLogger(__name__)
@@ -29,7 +30,7 @@ def own_job() -> str | None:
 
 def requeue(job: str, reason: str) -> NoReturn:
     # `scontrol requeue` would bring even a cancelled job back.
-    if _field(job, "%T") == "RUNNING":
+    if job_field(job, "%T") == "RUNNING":
         log.info(f"{reason} Job {job} goes back in the queue.")
         ask("scontrol", "requeue", job)
     signal.alarm(0)
@@ -65,10 +66,6 @@ def outlasting_the_time_limit(progress: Callable[[], int], advice: str) -> Itera
 
 def _seconds_left(job: str) -> int:
     try:
-        return int(_field(job, "%e")) - int(time.time())
+        return int(job_field(job, "%e")) - int(time.time())
     except (MetarError, ValueError):  # the controller is busy, or there is no limit
         return SECONDS_BEFORE_THE_LIMIT + SECONDS_BETWEEN_LOOKS
-
-
-def _field(job: str, code: str) -> str:
-    return ask("squeue", "--noheader", "--states=all", f"--jobs={job}", f"--format={code}")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from metar.cluster.sbatch import gres
 from metar.config import Endpoint, Run, Settings, Weights
 
 REHEARSAL_HOURS = 1
@@ -31,16 +32,19 @@ def of(settings: Settings, needs: Needs) -> dict[str, int | str]:
     compute = settings.compute
     resources: dict[str, int | str] = needs._asdict()
     del resources["threads"]
-    if compute.partition or compute.cpu_partition:
-        partition = compute.partition if needs.gres else compute.cpu_partition or compute.partition
-        resources["slurm_partition"] = partition or ""
+    for name, usual, without_gpus in (
+        ("slurm_partition", compute.partition, compute.cpu_partition),
+        ("constraint", compute.constraint, compute.cpu_constraint),
+    ):
+        if usual or without_gpus:
+            resources[name] = (usual if needs.gres else without_gpus or usual) or ""
     site = {"slurm_account": compute.account, "qos": compute.qos}
     return resources | {name: value for name, value in site.items() if value}
 
 
-def gpu_count(gres: str | None) -> int:
+def gpu_count(requested: str | None) -> int:
     """On each node."""
-    count = (gres or "").rpartition(":")[2]
+    count = (requested or "").rpartition(":")[2]
     return int(count) if count.isdigit() else 0
 
 
@@ -57,13 +61,18 @@ def for_training(settings: Settings, run: Run) -> Needs:
     return needs._replace(nodes=run.nodes)
 
 
+def rehearsal_gpus(run: Run) -> int:
+    """With two, NCCL and both kinds of parallelism take part."""
+    return min(2, run.gpus_per_node)
+
+
 def for_embedding(settings: Settings) -> Needs:
     return one_node(settings, 1, min(EMBEDDING_HOURS, settings.compute.generation_hours))
 
 
-def beside_training(settings: Settings, run: Run, hours: float) -> Needs:
-    """One GPU, with a training node's memory: the whole model is held there in float32."""
-    needs = one_node(settings, 1, min(hours, settings.compute.training_hours))
+def beside_training(settings: Settings, run: Run, gpus: int, hours: float) -> Needs:
+    """With a training node's memory: the whole model is held there in float32."""
+    needs = one_node(settings, gpus, min(hours, settings.compute.training_hours))
     return needs._replace(mem_mb=for_training(settings, run).mem_mb)
 
 
@@ -77,5 +86,5 @@ def one_node(settings: Settings, gpus: int, hours: float) -> Needs:
     return needs._replace(
         threads=gpus * compute.cpus_per_gpu,
         mem_mb=1000 * gpus * compute.memory_gb_per_gpu,
-        gres=f"gpu:{compute.gpu_type}:{gpus}" if compute.gpu_type else f"gpu:{gpus}",
+        gres=gres(compute.gpu_type, gpus),
     )

@@ -4,18 +4,15 @@ import math
 import os
 import re
 import shlex
-import shutil
 import subprocess
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from metar.cluster import sbatch
+from metar.cluster.resources import gpu_count
 from metar.errors import MetarError
-from metar.files import write_text
-
-SUBMITTED = "METAR_SUBMITTED"
-"""Set in the jobs that Snakemake submits, and in no other."""
 
 
 class Node(NamedTuple):
@@ -24,17 +21,26 @@ class Node(NamedTuple):
     cores: int
     memory_mb: int
     gres: str
+    features: str
     minutes: float
     """The partition's time limit."""
 
 
 def ask(*command: str) -> str:
     # Times as seconds since 1970, whatever format the user has chosen.
-    environment = os.environ | {"SLURM_TIME_FORMAT": "%s"}
+    environment = os.environ | sbatch.SHOW_HIDDEN | {"SLURM_TIME_FORMAT": "%s"}
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     if done.returncode:
         raise MetarError(f"`{shlex.join(command)}` says: {done.stderr.strip()}")
     return done.stdout.strip()
+
+
+def job_field(job: str, code: str) -> str:
+    return ask("squeue", "--noheader", "--states=all", f"--jobs={job}", f"--format={code}")
+
+
+def hosts_of(job: str) -> Iterator[str]:
+    yield from ask("scontrol", "show", "hostnames", job_field(job, "%N")).split()
 
 
 def jobs_of_this_study() -> list[str]:
@@ -44,51 +50,53 @@ def jobs_of_this_study() -> list[str]:
     return [row.partition("|")[0] for row in rows if ours in row]
 
 
-def unmet_needs(job: str, resources: Mapping[str, Any]) -> Iterator[str]:
+def unmet_needs(job: str, resources: Mapping[str, Any], executor_settings: object) -> Iterator[str]:
     """SLURM may accept a job that no nodes can ever run, and let it wait for ever."""
-    partitions = str(resources.get("slurm_partition") or "")
-    nodes = [node for node in _nodes() if _is_in(node.partition, partitions)]
-    gres, count = resources.get("gres") or "", resources.get("nodes") or 1
-    fitting = {
-        node.name
-        for node in nodes
-        if node.cores >= resources["_cores"]
-        and node.memory_mb >= resources["mem_mb"]
-        and has_gpus(node.gres, gres)
-    }
-    if len(fitting) < count:
-        kinds = sorted({f"{n.cores} cores, {n.memory_mb:,} MB, {n.gres}" for n in nodes})
+    nodes, count = _partition(resources), resources.get("nodes") or 1
+    if len(fitting := _fitting(resources)) < count:
+        constraint = resources.get("constraint")
+        kinds = {
+            f"{n.cores} cores, {n.memory_mb:,} MB, {n.gres}" + f", {n.features}" * bool(constraint)
+            for n in nodes
+        }
         yield (
             f"{job} needs {count} nodes with {resources['_cores']} cores, {resources['mem_mb']:,} "
-            f"MB and {gres or 'no GPU'}, but the partition {partitions or '(default)'} has "
-            f"{len(fitting)}. Its nodes have: {'; '.join(kinds) or 'there are none'}. See `compute`"
+            f"MB{f', {constraint}' if constraint else ''} and {resources.get('gres') or 'no GPU'}, "
+            f"but the partition {resources.get('slurm_partition') or '(default)'} has "
+            f"{len(fitting)}. Its nodes have: {'; '.join(sorted(kinds)) or 'there are none'}. "
+            "See `compute`"
         )
-        return
-    if resources["runtime"] > (minutes := max(node.minutes for node in nodes)):
+    elif resources["runtime"] > (minutes := max(node.minutes for node in nodes)):
         yield (
             f"{job} asks for {resources['runtime'] / 60:g} hours, but its partition's time limit "
             f"is {minutes / 60:g}. Lower it under `compute`: jobs requeue themselves as needed"
         )
-        return
-    options = {
-        "--nodes": count,
-        "--gres": gres,
-        "--time": resources["runtime"],
-        "--partition": partitions,
-        "--account": resources.get("slurm_account"),
-        "--qos": resources.get("qos"),
-    }
-    if refusal := _trial(*(f"{name}={value}" for name, value in options.items() if value)):
+    elif refusal := _trial(*sbatch.options(resources, executor_settings)):
         yield f"SLURM would refuse {job}: {refusal}"
 
 
-def has_gpus(offered: str, wanted: str) -> bool:
-    """Whether a node's "gpu:a100:8(S:0-1),shard:16" covers a job's "gpu:a100:4" or "gpu:4"."""
-    if not wanted:
-        return True
-    *kind, count = wanted.split(":")[1:]
+def gpus_for(resources: Mapping[str, Any]) -> int:
+    """All that jobs like this one could have at once, on an empty cluster."""
+    return sum(gpus_of_type(node.gres, resources["gres"]) for node in _fitting(resources))
+
+
+def gpus_of_type(offered: str, wanted: str) -> int:
+    """Of a node's "gpu:a100:8(S:0-1),shard:16", for a job's "gpu:a100:4" or "gpu:4"."""
+    kind = wanted.split(":")[1:-1]
     present = re.findall(r"\bgpu:(?:([^:,(]+):)?(\d+)(?=[,(]|$)", offered)
-    return sum(int(n) for name, n in present if kind in ([], [name])) >= int(count)
+    return sum(int(n) for name, n in present if kind in ([], [name]))
+
+
+def has_gpus(offered: str, wanted: str) -> bool:
+    return gpus_of_type(offered, wanted) >= gpu_count(wanted)
+
+
+def has_features(offered: str, constraint: str) -> bool:
+    """A constraint with counts, brackets, or both "and" and "or" is left for SLURM to judge."""
+    present = set(offered.split(","))
+    if re.fullmatch(r"[\w.=&,-]+", constraint):
+        return set(re.split("[&,]", constraint)) <= present
+    return not re.fullmatch(r"[\w.=|-]+", constraint) or bool(present & set(constraint.split("|")))
 
 
 def minutes_in(limit: str) -> float:
@@ -98,33 +106,36 @@ def minutes_in(limit: str) -> float:
     return sum(count * minutes for count, minutes in units) if fields else math.inf
 
 
-def submit_without(variables: Iterable[str], folder: Path) -> None:
-    """Snakemake submits with `--export=ALL`, so put an `sbatch` without them first on the path."""
-    unset = [option for name in sorted(variables) for option in ("-u", name)]
-    command = shlex.join(["env", *unset, f"{SUBMITTED}=1", str(shutil.which("sbatch"))])
-    write_text(f'#!/bin/sh\nexec {command} "$@"\n', folder / "sbatch")
-    (folder / "sbatch").chmod(0o755)
-    os.environ["PATH"] = f"{folder}{os.pathsep}{os.environ['PATH']}"
-    if shutil.which("sbatch") != str(folder / "sbatch"):
-        raise MetarError(f"Programs cannot run from {folder}, so API keys would reach SLURM jobs.")
+def _partition(resources: Mapping[str, Any]) -> list[Node]:
+    if wanted := str(resources.get("slurm_partition") or ""):
+        return [node for node in _nodes() if node.partition.removesuffix("*") in wanted.split(",")]
+    return [node for node in _nodes() if node.partition.endswith("*")]
 
 
-def _is_in(partition: str, wanted: str) -> bool:
-    return partition.removesuffix("*") in wanted.split(",") if wanted else partition.endswith("*")
+def _fitting(resources: Mapping[str, Any]) -> list[Node]:
+    by_name = {
+        node.name: node
+        for node in _partition(resources)
+        if node.cores >= resources["_cores"]
+        and node.memory_mb >= resources["mem_mb"]
+        and has_gpus(node.gres, resources.get("gres") or "")
+        and has_features(node.features, str(resources.get("constraint") or ""))
+    }
+    return list(by_name.values())
 
 
 @cache
 def _nodes() -> list[Node]:
-    rows = ask("sinfo", "--Node", "--noheader", "--format=%N|%P|%c|%m|%G|%l").splitlines()
-    cells = (row.split("|") for row in rows)
+    rows = ask("sinfo", "--Node", "--noheader", "--format=%N|%P|%c|%m|%G|%f|%l").splitlines()
     return [
-        Node(n, p, int(c), int(mb), gres, minutes_in(limit)) for n, p, c, mb, gres, limit in cells
+        Node(name, partition, int(cores), int(mb), gres, features, minutes_in(limit))
+        for name, partition, cores, mb, gres, features, limit in (row.split("|") for row in rows)
     ]
 
 
 @cache
 def _trial(*options: str) -> str | None:
-    """`--test-only` checks the account, the QOS and the limits, and queues nothing."""
+    """`--test-only` applies the site's limits and rules, and queues nothing."""
     try:
         ask("sbatch", "--test-only", *options, "--wrap=true")
     except MetarError as error:

@@ -92,7 +92,7 @@ OPEN_SECTIONS = (
 def flatten(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     """Dotted keys. The "+" that adds a key to verl's configuration moves to the front."""
     for key, value in tree.items():
-        path = "+" * key.count("+") + prefix + key.lstrip("+")
+        path = "+" * key.count("+") + prefix + key.replace("+", "")
         if isinstance(value, Mapping) and value:
             yield from flatten(value, f"{path}.")
         else:
@@ -111,7 +111,7 @@ def without(tree: Mapping[str, Any], *patterns: str, prefix: str = "") -> dict[s
     """What is left is spelt as it was given, since checkpoints are found by it."""
     kept = {}
     for key, value in tree.items():
-        path = prefix + key.lstrip("+")
+        path = prefix + key.replace("+", "")
         is_section = isinstance(value, Mapping) and bool(value)
         left = without(value, *patterns, prefix=f"{path}.") if is_section else value
         if not matches(path, *patterns) and (left or not is_section):

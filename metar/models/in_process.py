@@ -8,7 +8,7 @@ from pathlib import Path
 
 import transformers
 
-from metar.config import Sampling
+from metar.config import Weights
 from metar.errors import MetarError
 from metar.models import decoding
 from metar.models.exchange import Generate, Pending, Reply, Request
@@ -18,11 +18,9 @@ from metar.prompts import as_chat, prefill
 
 
 @asynccontextmanager
-async def run_in_process(
-    folder: Path, sampling: Sampling, ledger: Ledger
-) -> AsyncIterator[Generate]:
+async def run_in_process(folder: Path, entry: Weights, ledger: Ledger) -> AsyncIterator[Generate]:
     transformers.logging.disable_progress_bar()
-    generator = _Generator(folder, sampling, ledger)
+    generator = _Generator(folder, entry, ledger)
     try:
         yield generator
     finally:
@@ -31,8 +29,8 @@ async def run_in_process(
 
 
 class _Generator:
-    def __init__(self, folder: Path, sampling: Sampling, ledger: Ledger) -> None:
-        self.folder, self.sampling, self.ledger = folder, sampling, ledger
+    def __init__(self, folder: Path, entry: Weights, ledger: Ledger) -> None:
+        self.folder, self.entry, self.sampling, self.ledger = folder, entry, entry.sampling, ledger
         self.model = decoding.load_model(folder)
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
 
@@ -62,8 +60,9 @@ class _Generator:
             add_generation_prompt=not continues,
             continue_final_message=continues,
             return_dict=False,
+            **self.entry.chat_template_kwargs,
         )
-        context = self.model.config.max_position_embeddings
+        context = self.entry.max_model_len or self.model.config.max_position_embeddings
         room = context - len(prompt)
         if room < 1:
             raise MetarError(

@@ -65,9 +65,9 @@ class Turns(AsyncExitStack):
         assert isinstance(entry, Weights)
         # Imported here because they are slow, and torch may not be installed.
         if self.settings.compute.device == "cuda":
-            from metar.models.vllm import serve
+            from metar.models.vllm import Vllm
 
-            return serve(self.settings, name, entry, folder, self.budget.ledger)
+            return Vllm(self.settings, name, entry, folder, self.budget.ledger)
         from metar.models.in_process import run_in_process
 
-        return run_in_process(folder, entry.sampling, self.budget.ledger)
+        return run_in_process(folder, entry, self.budget.ledger)

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -56,22 +57,30 @@ class Checkpoints:
 
 def checkpoints_of(settings: Settings, run: Run, data: Path) -> Checkpoints:
     """Named by all that shapes the weights, so that only a run's own checkpoints are resumed."""
-    others = [settings.compute.device, settings.matching, locate(settings, run.backbone).identity]
-
-    def folder(**more: int) -> Path:
-        name = _name(json.dumps([run.fingerprint() | more, *others]), data, data.stat().st_mtime_ns)
-        return settings.cache.absolute() / "checkpoints" / run.name / name
-
-    checkpoints = Checkpoints(folder())
+    older = _older_folder(settings, run, data)
+    checkpoints = Checkpoints(older or _folder(settings, run, data))
     if not checkpoints.folder.exists():
         # Version 0.1 hashed the parallelism too, which was one of these unless the user set it.
         for sequence, tensor in ((run.sequence_parallel or 4, run.tensor_parallel or 2), (8, 4)):
-            if (old := folder(sequence_parallel=sequence, tensor_parallel=tensor)).exists():
+            old = _folder(settings, run, data, sequence_parallel=sequence, tensor_parallel=tensor)
+            if old.exists():
                 old.rename(checkpoints.folder)
                 break
     if checkpoints.latest() > run.steps and not checkpoints.has(run.steps):  # pruned: start anew
         return Checkpoints(Path(f"{checkpoints.folder}-{run.steps}"))
     return checkpoints
+
+
+def recipe_of(settings: Settings, run: Run) -> dict[str, Any]:
+    template = settings.backbone(run).chat_template_kwargs
+    return run.fingerprint() | ({"chat_template_kwargs": template} if template else {})
+
+
+def link_older_name(settings: Settings, run: Run, data: Path) -> None:
+    """So that its checkpoints are still found once a key that only logs is changed."""
+    older, folder = _older_folder(settings, run, data), _folder(settings, run, data)
+    if older and not folder.exists():
+        folder.symlink_to(older.name)
 
 
 def check_kept_steps(run: Run, checkpoints: Checkpoints) -> None:
@@ -95,6 +104,19 @@ def steps_saved(settings: Settings, run: Run) -> int:
 
 def is_finished(settings: Settings, run: Run) -> bool:
     return steps_saved(settings, run) == run.steps
+
+
+def _older_folder(settings: Settings, run: Run, data: Path) -> Path | None:
+    """Version 0.2.1 hashed every key of `verl`."""
+    folder = run.verl and _folder(settings, run, data, verl=run.verl)
+    return folder if folder and folder.exists() else None
+
+
+def _folder(settings: Settings, run: Run, data: Path, **more: object) -> Path:
+    others = [settings.compute.device, settings.matching, locate(settings, run.backbone).identity]
+    recipe = recipe_of(settings, run) | more
+    name = _name(json.dumps([recipe, *others]), data, data.stat().st_mtime_ns)
+    return settings.cache.absolute() / "checkpoints" / run.name / name
 
 
 @cache  # Snakemake asks once for each resource

@@ -6,12 +6,14 @@ from typing import Self
 
 from metar.cluster.environment import python, variables
 from metar.config import Run, Settings
+from metar.models.shape import gpu_memory_gb, read_shape
 from metar.models.weights import locate
 from metar.training.checkpoints import Checkpoints, checkpoints_of
-from metar.training.layout import Layout, choose_layout, read_shape
+from metar.training.layout import Layout, choose_layout
+from metar.training.plugins import heartbeat
 
 PLUGINS = "metar.training.plugins"
-USUAL_GPU_MEMORY_GB = 80
+EXTERNAL_MODULES = "VERL_USE_EXTERNAL_MODULES"
 
 
 @dataclass(frozen=True)
@@ -37,11 +39,7 @@ class Launch:
 
     @property
     def layout(self) -> Layout:
-        return choose_layout(read_shape(self.backbone), self.run, self.gpu_memory_gb)
-
-    @property
-    def gpu_memory_gb(self) -> float:
-        return self.settings.compute.gpu_memory_gb or USUAL_GPU_MEMORY_GB
+        return choose_layout(read_shape(self.backbone), self.run, gpu_memory_gb(self.settings))
 
     @property
     def folder(self) -> Path:
@@ -52,8 +50,12 @@ class Launch:
         """Where the sampler leaves its reason for stopping."""
         return self.folder / "stopped.txt"
 
+    @property
+    def heartbeat(self) -> Path:
+        return self.folder / "heartbeat"
+
     def command(self, module: str, *arguments: object) -> list[str]:
-        return [str(python(self.settings)), "-m", module, *map(str, arguments)]
+        return [str(python(self.settings)), "-P", "-m", module, *map(str, arguments)]
 
     def environment(self, threads: int = 1) -> dict[str, str]:
         loggers = {
@@ -63,10 +65,16 @@ class Launch:
             "WANDB_ERROR_REPORTING": "false",
         }
         cpu = {
-            "VERL_USE_EXTERNAL_MODULES": f"{PLUGINS}.cpu",
             # Only the worker and the generator compute, and they take turns.
             "METAR_THREADS": str(threads),
             "OMP_NUM_THREADS": "1",
             "TQ_NUM_THREADS": "1",
         }
-        return variables(self.settings) | loggers | ({} if self.on_gpus else cpu)
+        environment = variables(self.settings) | loggers | ({} if self.on_gpus else cpu)
+        ours = ["gpu", "log_probs"] if self.on_gpus else ["cpu", "cpu_rollout", "log_probs"]
+        modules = [environment.get(EXTERNAL_MODULES), *(f"{PLUGINS}.{name}" for name in ours)]
+        return environment | {
+            EXTERNAL_MODULES: ",".join(filter(None, modules)),
+            "VERL_DISABLE_FLASH_ATTN_CE": "1",  # or a user's own flash-attn would bypass log_probs
+            heartbeat.VARIABLE: str(self.heartbeat),
+        }

@@ -2,11 +2,12 @@
 
 import json
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-from metar.cluster.environment import python
-from metar.config import Run
+from metar.cluster.environment import VLLM_COMPILATION, python
+from metar.config import Run, verl_keys
+from metar.training.fit import PACKED_ATTENTION, helpers
 from metar.training.launch import PLUGINS, Launch
 from metar.training.layout import VLLM_MEMORY_SHARE, Layout
 
@@ -20,19 +21,25 @@ def overrides(launch: Launch, ray_init: Mapping[str, object]) -> list[str]:
     workers = {"py_executable": shlex.quote(str(python(launch.settings)))}
     parts = [
         _dapo(launch),
-        _on_gpus(launch.layout) if launch.on_gpus else _on_cpu(launch.run),
+        _on_gpus(launch.run, launch.layout) if launch.on_gpus else _on_cpu(launch.run),
         _skipping(launch) if launch.run.skipping else {},
         {"ray_kwargs": {"++ray_init": {**ray_init, "runtime_env": workers}}},
         launch.run.verl,
     ]
-    items = [item for part in parts for item in _flatten(part)]
-    return list({item.partition("=")[0].lstrip("+"): item for item in items}.values())
+    items = {
+        key.lstrip("+"): f"{key}={json.dumps(value, default=str, ensure_ascii=False)}"
+        for part in parts
+        for key, value in verl_keys.flatten(part)
+    }
+    return list(items.values())
 
 
 def _dapo(launch: Launch) -> dict[str, Any]:
     run = launch.run
+    template = launch.settings.backbone(run).chat_template_kwargs
     return {
         "data": {
+            **({"+apply_chat_template_kwargs": template} if template else {}),
             "train_files": launch.data,
             "val_files": launch.held_out or launch.data,  # loaded even if it is never asked
             "val_max_samples": -1 if launch.held_out else run.batch_size,
@@ -98,6 +105,7 @@ def _dapo(launch: Launch) -> dict[str, Any]:
                     "dynamic_sampling": run.drops_groups,
                     "batch_size": run.batch_size,
                     "max_batches": run.max_batches_per_step,
+                    "batches_in_flight": "${algorithm.filter_groups.max_inflight_gen_batches}",
                     "poll_seconds": 2 if launch.on_gpus else 0.1,
                     "stop_file": launch.stop_file,
                     "folder": launch.folder,
@@ -118,9 +126,12 @@ def _skipping(launch: Launch) -> dict[str, Any]:
     }
 
 
-def _on_gpus(layout: Layout) -> dict[str, Any]:
+def _on_gpus(run: Run, layout: Layout) -> dict[str, Any]:
     return {
+        **_helpers(helpers(run)),
         "actor_rollout_ref": {
+            # With `model_config`, the name stays out of the checkpoint, which others must load.
+            "model.+override_config": {"attn_implementation": PACKED_ATTENTION, "model_config": {}},
             "actor": {
                 "ppo_max_token_len_per_gpu": layout.tokens_a_gpu,
                 "entropy_from_logits_with_chunking": True,
@@ -134,6 +145,7 @@ def _on_gpus(layout: Layout) -> dict[str, Any]:
                 "name": "vllm",
                 "tensor_model_parallel_size": layout.tensor_parallel,
                 "gpu_memory_utilization": VLLM_MEMORY_SHARE,
+                "+engine_kwargs.vllm.compilation_config": VLLM_COMPILATION,
             },
         },
     }
@@ -144,6 +156,7 @@ def _on_cpu(run: Run) -> dict[str, Any]:
 
     dtype = "bf16" if has_fast_bfloat16() else "fp32"
     return {
+        **_helpers(1),
         "trainer.device": "cpu",
         "actor_rollout_ref": {
             "model": {
@@ -161,22 +174,19 @@ def _on_cpu(run: Run) -> dict[str, Any]:
                 "name": "metar_cpu",
                 "tensor_model_parallel_size": 1,
                 "calculate_log_probs": False,
-                "agent.num_workers": 1,  # each further process imports torch
             },
         },
-        "reward.num_workers": 1,
-        "transfer_queue.backend.SimpleStorage.num_data_storage_units": 1,
+    }
+
+
+def _helpers(count: int) -> dict[str, Any]:
+    """Each is a process that imports torch."""
+    return {
+        "actor_rollout_ref.rollout.agent.num_workers": count,
+        "reward.num_workers": count,
+        "transfer_queue.backend.SimpleStorage.num_data_storage_units": count,
     }
 
 
 def _sequence_tokens(run: Run) -> int:
     return run.max_prompt_tokens + run.max_response_tokens
-
-
-def _flatten(tree: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
-    for key, value in tree.items():
-        path = "+" * key.count("+") + prefix + key.lstrip("+")
-        if isinstance(value, Mapping):
-            yield from _flatten(value, f"{path}.")
-        else:
-            yield f"{path}={json.dumps(value, default=str, ensure_ascii=False)}"

@@ -10,16 +10,19 @@ import msgspec
 import polars as pl
 
 from metar.cluster.environment import python, variables
+from metar.cluster.node import local_folder
 from metar.cluster.processes import last_lines, run_to_the_end, running
 from metar.cluster.ray import Cluster, ray_cluster
 from metar.cluster.requeue import outlasting_the_time_limit, own_job, requeue
+from metar.cluster.watchdog import Watchdog
 from metar.config import Settings
 from metar.errors import MetarError
 from metar.files import read_json, replacing, write_json, write_parquet
-from metar.training.checkpoints import Checkpoints
+from metar.training.checkpoints import Checkpoints, link_older_name
 from metar.training.launch import Launch
 from metar.training.metrics import next_log, note_size, read_held_out, read_logs, read_metrics
 from metar.training.overrides import overrides
+from metar.training.plugins.heartbeat import last_beat
 
 log = logging.getLogger(__name__)
 
@@ -45,9 +48,10 @@ def train(
     has_held_out = not pl.read_parquet(held_out, glob=False).is_empty()
     launch = Launch.of(settings, name, data, held_out if has_held_out else None)
     run, checkpoints = launch.run, launch.checkpoints
+    link_older_name(settings, run, data)
     if not checkpoints.has(run.steps):
         if launch.on_gpus:
-            note_size(launch.folder, settings.model(run.backbone).source, run)
+            note_size(launch.folder, settings.backbone(run).source, run)
         advice = "Lower training.save_every, or raise compute.training_hours."
         with outlasting_the_time_limit(checkpoints.latest, advice):
             run_verl(launch, cores)
@@ -79,9 +83,10 @@ def run_verl(launch: Launch, cores: int) -> None:
     log.info(f"{run.name}: starting verl at step {checkpoints.latest()}; it logs to {verl_log}")
     checkpoints.mend_marker()
     launch.stop_file.unlink(missing_ok=True)
+    launch.heartbeat.unlink(missing_ok=True)
     metrics = next_log(launch.folder)
     # `datasets` spells its cache's whole path in a file name, so that path has to be short.
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory(dir=local_folder()) as scratch:
         environment = launch.environment(cores) | {
             "HF_DATASETS_CACHE": scratch,
             "VERL_FILE_LOGGER_PATH": str(metrics),
@@ -101,7 +106,10 @@ def run_verl(launch: Launch, cores: int) -> None:
 def _follow(launch: Launch, verl: subprocess.Popen[bytes], ray: Cluster, metrics: Path) -> None:
     run, checkpoints = launch.run, launch.checkpoints
     reported = at_the_start = checkpoints.latest()
-    while verl.poll() is None and not ray.loses_a_node_within(1):  # verl may hang without one
+    watchdog, has_hung = Watchdog(launch.settings, run.max_response_tokens, is_starting=True), False
+    # verl waits for ever for a lost node, and for a rollout that never returns.
+    while verl.poll() is None and not (has_hung or ray.loses_a_node_within(1)):
+        has_hung = watchdog.is_stalled(last_beat(launch.heartbeat))
         for row in read_logs(metrics).filter(pl.col("step") > reported).to_dicts():
             reported = row["step"]
             log.info(
@@ -113,7 +121,13 @@ def _follow(launch: Launch, verl: subprocess.Popen[bytes], ray: Cluster, metrics
         return
     # A GPU or a link may have failed. If it is a fault that recurs, the next attempt saves nothing.
     if (job := own_job()) and checkpoints.latest() > at_the_start:
-        requeue(job, f"verl or a node failed after step {checkpoints.latest()} was saved.")
+        what = f"verl hung: {watchdog}," if has_hung else "verl or a node failed"
+        requeue(job, f"{what} after step {checkpoints.latest()} was saved.")
+    if has_hung:
+        raise MetarError(
+            f"{run.name}: verl hung in step {reported + 1}, and was ended: {watchdog}. The same "
+            f"command goes on from step {checkpoints.latest()}. (Log: {launch.folder / 'verl.log'})"
+        )
     if ray.watchers and ray.loses_a_node_within(SECONDS_TO_NOTICE_A_LOSS):
         _after_losing_a_node(launch)
 

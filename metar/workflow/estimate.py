@@ -1,12 +1,13 @@
 """What the jobs still to run should cost, in dollars and in GPU hours."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import polars as pl
 
 from metar.cluster.usage import gpu_hours
-from metar.config import Endpoint, Run, Settings
+from metar.config import Endpoint, Run, Settings, Weights
 from metar.models.completion import FLEX_PRICE_SHARE
 from metar.models.ledger import read_ledger
 from metar.training.checkpoints import steps_saved
@@ -29,10 +30,27 @@ class Part(NamedTuple):
     number: int
     measured: float | None
     guess: float
+    gpus: int = 0
+    """That one job uses for them."""
 
     @property
     def total(self) -> float:
         return self.number * (self.guess if self.measured is None else self.measured)
+
+
+def seconds_for(jobs: list[Part], gpus: int) -> float:
+    """Longest first, each on the GPUs that are free soonest. Jobs too large to share take turns."""
+    free_at = [0.0] * max(gpus, 1)
+    for job in sorted(jobs, key=lambda job: -job.total / job.gpus):
+        taken = free_at[: job.gpus]
+        free_at = sorted([taken[-1] + job.total / job.gpus] * len(taken) + free_at[job.gpus :])
+    return free_at[-1]
+
+
+def in_words(days: float) -> str:
+    return (
+        f"about {days:,.1f} days" if days >= 1 else f"about {days:.2f} days ({24 * days:.1f} hours)"
+    )
 
 
 class Estimate:
@@ -55,8 +73,7 @@ class Estimate:
         )
 
     def describe_gpu_time(self) -> str:
-        parts = list(self._gpu_parts()) if self.settings.compute.device == "cuda" else []
-        if not parts:
+        if not (parts := [part for stage in self._gpu_stages for part in stage]):
             return "It needs no GPU"
         lines = [f"It should take about {sum(p.total for p in parts) / 3600:,.0f} GPU hours:"]
         for part in parts:
@@ -64,6 +81,9 @@ class Estimate:
             basis = guessed if part.measured is None else "going by a measured run"
             lines.append(f"{part.name}: {part.total / 3600:,.1f}, {basis}")
         return "\n  - ".join(lines)
+
+    def days(self, gpus_at_once: int) -> float:
+        return sum(seconds_for(stage, gpus_at_once) for stage in self._gpu_stages) / 86400
 
     def _paid_parts(self) -> Iterator[Part]:
         for (stage, name), count in self.calls.items():
@@ -75,23 +95,41 @@ class Estimate:
                 guess *= FLEX_PRICE_SHARE if entry.flex else 1
                 yield Part(name, count, usd / made if made else None, guess)
 
-    def _gpu_parts(self) -> Iterator[Part]:
+    @cached_property
+    def _gpu_stages(self) -> list[list[Part]]:
+        """In the order that they run. The jobs of one stage can run side by side."""
+        if self.settings.compute.device != "cuda":
+            return []
+        writing = [[part] for part in self._replies(evaluating=False)]
+        return [*writing, list(self._training()), list(self._replies(evaluating=True))]
+
+    def _replies(self, *, evaluating: bool) -> Iterator[Part]:
         settings = self.settings
-        names = [*settings.models, *settings.trained]
-        local = [name for name in names if not isinstance(settings.model(name), Endpoint)]
-        if replies := sum(count for (_, name), count in self.calls.items() if name in local):
-            made = int(self.ledger.filter(pl.col("model").is_in(local))["calls"].sum())
-            used = gpu_hours(settings.cache).items()
-            hours = sum(hours for (rule, _), hours in used if rule in GENERATING_RULES)
-            measured = 3600 * hours / made if made and hours else None
-            yield Part(f"{replies:,} replies", replies, measured, GPU_SECONDS_A_REPLY)
+        entries = {name: settings.model(name) for name in [*settings.models, *settings.trained]}
+        local = {name: entry for name, entry in entries.items() if isinstance(entry, Weights)}
+        made = int(self.ledger.filter(pl.col("model").is_in(list(local)))["calls"].sum())
+        used = gpu_hours(settings.cache).items()
+        hours = sum(hours for (rule, _), hours in used if rule in GENERATING_RULES)
+        measured = 3600 * hours / made if made and hours else None
+        for name, entry in local.items():
+            if replies := sum(
+                count
+                for (stage, model), count in self.calls.items()
+                if model == name and (stage == "evaluate") == evaluating
+            ):
+                label, gpus = f"{replies:,} replies of {name}", entry.gpus * entry.replicas
+                yield Part(label, replies, measured, GPU_SECONDS_A_REPLY, gpus)
+
+    def _training(self) -> Iterator[Part]:
+        settings = self.settings
         for job in (job for job in self.jobs if job.rule == "train"):
             run = settings.runs[job.wildcards["run"]]
             yield Part(
                 run.name,
                 self._steps_left(run) * run.batch_size * run.group_size,
-                gpu_seconds_a_rollout(settings.cache, settings.model(run.backbone).source),
+                gpu_seconds_a_rollout(settings.cache, settings.backbone(run).source),
                 GPU_SECONDS_A_ROLLOUT_TOKEN * run.max_response_tokens,
+                run.nodes * run.gpus_per_node,
             )
 
     def _steps_left(self, run: Run) -> int:

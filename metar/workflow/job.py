@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from metar.cluster.node import raise_limits
 from metar.cluster.resources import gpu_count
 from metar.cluster.usage import metering
 from metar.config import Settings
@@ -35,6 +36,7 @@ def job(snakemake: Any) -> Iterator[Settings]:
     # On busy cores, torch's threads would spin while they wait for each other.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that children are stopped too
+    raise_limits()
     try:
         settings, asked = frozen_settings(), snakemake.resources
         gpus = gpu_count(asked.get("gres")) * asked.get("nodes", 1)

@@ -8,7 +8,7 @@ from metar.answers.blocklist import Blocklist, blocklist_files
 from metar.answers.sources.web import is_url, needs_contact
 from metar.answers.table import read_answers
 from metar.answers.taxonomy import read_taxonomy
-from metar.config import Endpoint, Run, Settings, Weights
+from metar.config import Endpoint, Settings, Weights
 from metar.errors import MetarError
 from metar.evaluation.benchmarks import is_held_out
 from metar.evaluation.questions import read_questions
@@ -16,6 +16,7 @@ from metar.evaluation.rows import TABLES, WHY_EMPTY
 from metar.models.budget import NO_BUDGET
 from metar.riddles.dataset import read_riddles
 from metar.workflow.estimate import Estimate
+from metar.workflow.fit import misfitting
 from metar.workflow.plan import Planned, Use, uses
 from metar.workflow.site import Site, shortcomings
 
@@ -27,6 +28,7 @@ def check(settings: Settings, jobs: list[Planned], site: Site) -> None:
 
 def problems(settings: Settings, jobs: list[Planned], site: Site, *, may_spend: bool) -> list[str]:
     found = list(shortcomings(settings, jobs, site))
+    found += misfitting(settings, jobs, on_cluster=site.on_cluster)
     for job in jobs:
         found += _of_job(settings, job, site)
         found += (problem for use in uses(settings, job) for problem in _of_model(settings, use))
@@ -69,8 +71,6 @@ def _of_job(settings: Settings, job: Planned, site: Site) -> Iterator[str]:
         yield from _failure_of(lambda: read_riddles(hub.local_file(settings, source)))
     elif rule == "riddle_round":
         yield from _of_round(settings, job, site)
-    elif rule == "training_data":
-        yield from _of_batch(settings, settings.runs[wildcards["run"]])
     elif rule == "questions":
         yield from _of_benchmark(settings, wildcards["benchmark"])
     elif rule in TABLES and not TABLES[rule](settings):
@@ -118,15 +118,6 @@ def _of_model(settings: Settings, use: Use) -> Iterator[str]:
     for prompt in use.prompts:
         if "assistant" in getattr(settings.prompts, prompt)[-1]:
             yield f"prompts.{prompt} ends with an assistant turn, which only weights can continue"
-
-
-def _of_batch(settings: Settings, run: Run) -> Iterator[str]:
-    limit = settings.answers.limit
-    if limit and not (settings.riddles.file or run.data) and limit < run.batch_size:
-        yield (
-            f"{limit} answers (answers.limit) cannot fill a training batch of {run.batch_size}. "
-            f"For a pilot, ask for {settings.results}/riddles/dataset.parquet"
-        )
 
 
 def _of_benchmark(settings: Settings, name: str) -> Iterator[str]:

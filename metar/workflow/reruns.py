@@ -7,6 +7,7 @@ from metar.evaluation.benchmarks import benchmark, definition_file
 from metar.evaluation.rows import TABLES
 from metar.files import digest, file_digest
 from metar.home import PACKAGE
+from metar.training.checkpoints import recipe_of
 
 Params = dict[str, Any]
 
@@ -56,14 +57,14 @@ def training_data(settings: Settings, run: str) -> Params:
 
 
 def training_checks(settings: Settings, run: str) -> Params:
-    checked = {"keep_steps", "sequence_parallel", "tensor_parallel"}
+    checked = {"keep_steps", "sequence_parallel", "tensor_parallel", "verl"}
     return training(settings, run) | settings.runs[run].model_dump(include=checked)
 
 
 def training(settings: Settings, run: str) -> Params:
     # The device is left out: looking at a cluster's results from a laptop must not retrain them.
     entry = settings.runs[run]
-    return entry.fingerprint() | {"steps": entry.steps, "matching": settings.matching}
+    return recipe_of(settings, entry) | {"steps": entry.steps, "matching": settings.matching}
 
 
 def questions(settings: Settings, name: str) -> Params:

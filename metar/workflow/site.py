@@ -1,14 +1,19 @@
 """Whether this machine or cluster has what the jobs need: nodes, GPUs, software and disk."""
 
-import os
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from metar import hub
-from metar.cluster import slurm
-from metar.cluster.environment import gpu_stack, has_packages, is_built_by_metar, python
+from metar.cluster import sbatch, slurm
+from metar.cluster.environment import (
+    check_compiler,
+    gpu_stack,
+    has_packages,
+    is_built_by_metar,
+    python,
+)
 from metar.cluster.gpus import OLDEST_DRIVER, local_gpus
 from metar.cluster.resources import gpu_count
 from metar.config import Settings, Weights
@@ -24,20 +29,36 @@ CHECKPOINT_TO_MODEL_SIZE = 6  # float32 weights and two moments, to bfloat16 wei
 class Site(NamedTuple):
     on_cluster: bool = False
     submits_jobs: bool = False
-    toolkit: Path | None = None
-    """The conda environment with CUDA's compilers, under `--sdm conda`."""
+    executor_settings: object = None
+    has_conda: bool = False
 
 
 def shortcomings(settings: Settings, jobs: list[Planned], site: Site) -> Iterator[str]:
     try:
-        yield from _cluster(jobs) if site.on_cluster else _machine(settings, jobs)
-    except MetarError as error:  # SLURM does not answer
+        yield from (
+            _cluster(settings, jobs, site) if site.on_cluster else _machine(settings, jobs, site)
+        )
+    except MetarError as error:  # SLURM does not answer, or the machine has no compiler
         yield str(error)
     yield from _software(settings, jobs, site)
     yield from _weights_and_disk(settings, jobs, site)
 
 
-def _cluster(jobs: list[Planned]) -> Iterator[str]:
+def gpus_at_once(settings: Settings, jobs: list[Planned], site: Site) -> int:
+    """What jobs share on a cluster. It is 0 where they take turns, or SLURM does not answer."""
+    on_gpus = [_as_submitted(settings, job) for job in jobs if job.resources.get("gres")]
+    try:
+        return min(map(slurm.gpus_for, on_gpus), default=0) if site.on_cluster else 0
+    except (MetarError, OSError):
+        return 0
+
+
+def _as_submitted(settings: Settings, job: Planned) -> dict[str, Any]:
+    gres = sbatch.real_gres(job.resources.get("gres") or "", settings.compute.gpu_type)
+    return {**job.resources, "gres": gres}
+
+
+def _cluster(settings: Settings, jobs: list[Planned], site: Site) -> Iterator[str]:
     if not shutil.which("sbatch"):
         yield "SLURM's commands are not on the path: `--profile slurm` is for a login host"
         return
@@ -49,10 +70,10 @@ def _cluster(jobs: list[Planned]) -> Iterator[str]:
         )
     requests = {repr(job.resources): job for job in reversed(jobs) if not job.is_local}
     for job in requests.values():
-        yield from slurm.unmet_needs(str(job), job.resources)
+        yield from slurm.unmet_needs(str(job), _as_submitted(settings, job), site.executor_settings)
 
 
-def _machine(settings: Settings, jobs: list[Planned]) -> Iterator[str]:
+def _machine(settings: Settings, jobs: list[Planned], site: Site) -> Iterator[str]:
     for job in jobs:
         if job.resources.get("nodes", 1) > 1:
             yield f"{job} needs several nodes: use `--profile slurm`, or set `nodes: 1`"
@@ -68,6 +89,8 @@ def _machine(settings: Settings, jobs: list[Planned]) -> Iterator[str]:
     if gpus and is_built_by_metar(settings) and gpus[0].driver < OLDEST_DRIVER[cuda]:
         advice = "Set `compute.cuda: 12`" if gpus[0].driver >= OLDEST_DRIVER[12] else "Update it"
         yield f"CUDA {cuda} needs driver {OLDEST_DRIVER[cuda]}, not {gpus[0].driver}. {advice}"
+    if gpus and not site.has_conda:
+        check_compiler(settings)
 
 
 def packages_needed(settings: Settings, jobs: list[Planned], site: Site) -> list[str]:
@@ -77,7 +100,6 @@ def packages_needed(settings: Settings, jobs: list[Planned], site: Site) -> list
         "vllm" if on_gpus else "torch": trains or any(isinstance(each, Weights) for each in asked),
         "verl": trains,
         "submitit": trains and site.on_cluster,
-        "flash_attn": trains and on_gpus,
         "sentence_transformers": is_planned(jobs, "embeddings"),
     }
     return [name for name, is_needed in packages.items() if is_needed]
@@ -92,16 +114,6 @@ def _software(settings: Settings, jobs: list[Planned], site: Site) -> Iterator[s
         yield f"{interpreter} lacks {missing}: run `metar install cpu`"
     elif not is_built_by_metar(settings):
         yield f"compute.gpu_python: {interpreter} lacks {missing}. With null, METAR builds one"
-    elif "flash_attn" in missing and not (site.toolkit or _has_nvcc()):
-        yield (
-            f"training needs flash-attn, which is compiled with CUDA {settings.compute.cuda}'s "
-            "nvcc. Put that on the path (`module load cuda`), or add `--sdm conda`"
-        )
-
-
-def _has_nvcc() -> bool:
-    home = os.environ.get("CUDA_HOME", "/usr/local/cuda")
-    return bool(shutil.which("nvcc")) or Path(home, "bin/nvcc").exists()
 
 
 def _weights_and_disk(settings: Settings, jobs: list[Planned], site: Site) -> Iterator[str]:

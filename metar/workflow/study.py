@@ -16,6 +16,7 @@ from metar.errors import MetarError
 from metar.evaluation.benchmarks import FORMATS, format_of
 from metar.files import write_text
 from metar.home import DEFAULTS
+from metar.training.checks import refused_keys
 from metar.workflow import ONLY_CHECK
 
 INVOCATION = "METAR_INVOCATION"
@@ -33,10 +34,13 @@ def configure(*layers: Path | Mapping[str, Any], on_cluster: bool) -> Settings:
     device = ("cuda" if on_cluster or gpus else "cpu") if device == "auto" else device
     found = {
         "device": device,
-        "rehearse": settings.compute.rehearse and on_cluster and device == "cuda",
+        "rehearse": settings.compute.rehearse and device == "cuda",
         "gpu_memory_gb": memory or (gpus and gpus[0].memory_gb) or None,
     }
-    return settings.model_copy(update={"compute": settings.compute.model_copy(update=found)})
+    settings = settings.model_copy(update={"compute": settings.compute.model_copy(update=found)})
+    if problems := list(refused_keys(settings)):
+        raise MetarError.listing("Invalid configuration", problems)
+    return settings
 
 
 def is_only_a_check() -> bool:

@@ -39,6 +39,7 @@ def new_tokenizer():
 
 
 def build(folder):
+    torch.set_num_threads(1)  # on busy cores, two threads take a hundred times as long
     tokenizer, model = new_tokenizer(), untrained()
     optimiser = torch.optim.Adam(model.parameters(), lr=0.01)
     replies = torch.tensor(

@@ -38,6 +38,9 @@ class CpuPlatform(platform_cuda.PlatformCUDA):  # type: ignore[misc]
     def communication_backend_name(self) -> str:
         return "gloo"
 
+    def is_ipc_supported(self) -> bool:
+        return False
+
     def nvtx_range(self, msg: str) -> AbstractContextManager[None]:
         return nullcontext()
 
@@ -50,4 +53,7 @@ if "WG_PREFIX" in os.environ:  # a training worker
     torch.set_num_threads(int(os.environ["METAR_THREADS"]))
 
 # Only now: verl's engines read the platform as they are imported.
-import_module("metar.training.plugins.cpu_rollout")
+engines = import_module("verl.workers.engine")
+engines.EngineRegistry.register("language_model", "fsdp2", device="cpu")(
+    engines.fsdp.FSDPEngineWithLMHead
+)

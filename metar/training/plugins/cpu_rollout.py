@@ -9,10 +9,10 @@ from typing import Any
 import ray
 import torch
 import transformers
-from verl.workers.engine import EngineRegistry, fsdp
 from verl.workers.rollout import base, replica
 
 from metar.models import decoding
+from metar.training.plugins.heartbeat import beat
 
 NAME = "metar_cpu"
 SECONDS_TO_GATHER = 0.1
@@ -52,8 +52,11 @@ class Server:
 
     def _run_batch(self) -> None:
         batch, self.waiting = self.waiting, []
+        replies = {}
         try:
-            replies = dict(decoding.generate(self.model, [task for task, _ in batch], self.stop))
+            for index, tokens in decoding.generate(self.model, [t for t, _ in batch], self.stop):
+                replies[index] = tokens
+                beat()
         except Exception as error:  # left unanswered, the requests would hang the trainer
             for _, reply in batch:
                 reply.set_exception(error)
@@ -89,6 +92,5 @@ class Adapter(base.BaseRollout):  # type: ignore[misc]
         await server.load.remote({name: weight.detach() for name, weight in weights}, global_steps)
 
 
-EngineRegistry.register("language_model", "fsdp2", device="cpu")(fsdp.FSDPEngineWithLMHead)
 replica.RolloutReplicaRegistry.register(NAME, lambda: Replica)
 base._ROLLOUT_REGISTRY[NAME, "async"] = f"{__name__}.Adapter"  # verl has no public way in

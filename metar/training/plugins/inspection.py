@@ -1,35 +1,58 @@
-"""Run in verl's environment before a job is queued: `check OVERRIDE...` or `shrink FROM TO GB`."""
+"""Run in verl's environment, with a run's overrides, before its job is queued."""
 
 import sys
+from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
-import torch
 import transformers
+import verl.trainer
+from hydra import compose, initialize_config_dir
+from hydra.errors import HydraException
+from verl.trainer.ppo.utils import need_critic, need_reference_policy
+from verl.utils.config import omega_conf_to_dataclass, validate_config
+from verl.workers.config import HFModelConfig
 
 from metar.files import opened_parquet
 
 
-def check(*overrides: str) -> None:
-    """Exit with the cause if verl would refuse the run, or could not fill a batch."""
-    import verl.trainer
-    from hydra import compose, initialize_config_dir
-    from hydra.errors import HydraException
-    from verl.trainer.ppo.utils import need_critic, need_reference_policy
-    from verl.utils.config import validate_config
-
+def composed(overrides: list[str]) -> Any:
     try:
-        with initialize_config_dir(
-            str(Path(verl.trainer.__path__[0], "config")), version_base=None
-        ):
-            config = compose("ppo_trainer", list(overrides))
+        folder = str(Path(verl.trainer.__path__[0], "config"))
+        with initialize_config_dir(folder, version_base=None):
+            config = compose("ppo_trainer", overrides)
         validate_config(config, need_reference_policy(config), need_critic(config))
+        omega_conf_to_dataclass(config.actor_rollout_ref.rollout)  # which refuses unknown keys
     except (HydraException, AssertionError, ValueError) as error:
         sys.exit(f"verl refuses the settings: {error}")
+    known = {field.name for field in fields(HFModelConfig)}
+    if unknown := set(config.actor_rollout_ref.model) - known:
+        sys.exit(f"verl has no actor_rollout_ref.model.{min(unknown)}.")
+    if need_critic(config):
+        sys.exit("algorithm.adv_estimator needs a critic, and METAR trains one model.")
+    return config
+
+
+def check_micro_batches(config: Any) -> None:
+    """verl would find this out from the first response that is long enough."""
+    actor, rollout = config.actor_rollout_ref.actor, config.actor_rollout_ref.rollout
+    limit = min(actor.ppo_max_token_len_per_gpu, rollout.log_prob_max_token_len_per_gpu)
+    parts = actor.fsdp_config.ulysses_sequence_parallel_size
+    if actor.use_dynamic_bsz and limit * parts < rollout.max_model_len:
+        sys.exit(
+            f"A sequence of {rollout.max_model_len:,} tokens does not fit a max_token_len_per_gpu "
+            f"of {limit:,} on {parts} GPUs. Raise that, or `sequence_parallel`."
+        )
+
+
+def check_prompts(config: Any) -> None:
     data = config.data
     tokenizer = transformers.AutoTokenizer.from_pretrained(config.actor_rollout_ref.model.path)
     with opened_parquet(Path(data.train_files)) as file:
         prompts = file.read()["prompt"].to_pylist()
-    tokens = tokenizer.apply_chat_template(prompts, add_generation_prompt=True, return_dict=False)
+    tokens = tokenizer.apply_chat_template(
+        prompts, add_generation_prompt=True, return_dict=False, **data.apply_chat_template_kwargs
+    )
     fitting = sum(len(prompt) <= data.max_prompt_length for prompt in tokens)
     if fitting < data.train_batch_size:
         sys.exit(
@@ -38,24 +61,7 @@ def check(*overrides: str) -> None:
         )
 
 
-def shrink(source: str, target: str, gpu_memory_gb: str) -> None:
-    """Write a one-layer copy with random weights, after a look at the GPU, if any is due."""
-    if wanted := float(gpu_memory_gb):
-        gpu = torch.cuda.get_device_properties(0)  # raises if the driver is absent or too old
-        if gpu.total_memory < 0.95 * wanted * 1e9:
-            sys.exit(
-                f"compute.gpu_memory_gb is {wanted:g}, but this {gpu.name} has "
-                f"{gpu.total_memory / 2**30:.0f}."
-            )
-    config = transformers.AutoConfig.from_pretrained(source)
-    config.num_hidden_layers, config.tie_word_embeddings = 1, True
-    if layer_types := getattr(config, "layer_types", None):
-        config.layer_types = layer_types[:1]
-    model = transformers.AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16)
-    model.save_pretrained(target)
-    transformers.AutoTokenizer.from_pretrained(source).save_pretrained(target)
-
-
 if __name__ == "__main__":
-    program, *arguments = sys.argv[1:]
-    check(*arguments) if program == "check" else shrink(*arguments)
+    accepted = composed(sys.argv[1:])
+    check_micro_batches(accepted)
+    check_prompts(accepted)

@@ -10,6 +10,7 @@ from verl.utils.dataset.rl_dataset import RLHFDataset
 
 from metar.files import read_json, write_json
 from metar.training.accounting import Group, account
+from metar.training.plugins.heartbeat import beat
 from metar.training.skipping import History, refills
 
 HISTORY_FILE = "skipping.json"
@@ -49,12 +50,15 @@ class BoundedSampler(ReplayBuffer):  # type: ignore[misc]
             filter_groups_metric="reward" if self.options.dynamic_sampling else None,
             train_batch_size=self.options.batch_size,
             gen_batch_size=1,
+            max_inflight_gen_batches=self.options.batches_in_flight,
             poll_interval=self.options.poll_seconds,
             **others,
         )
 
     def sample(self, global_steps: int, partition_id: str, batch_size: int) -> Any:
         self.step, self.partition, self.groups = global_steps, partition_id, {}
+        self.seen: set[str] = set()
+        beat()
         batch, metrics = super().sample(global_steps, partition_id, batch_size)
         counts = account(self.groups, trained={_group_of(key) for key in batch.keys})
         folder = Path(self.options.folder)
@@ -72,6 +76,9 @@ class BoundedSampler(ReplayBuffer):  # type: ignore[misc]
         if self.failure_keys[self.partition]:  # verl would train on what is left of the group
             raise self._stop("a rollout failed; see 'Error in _run_prompt' in the log.")
         tags, new = self.partitions[self.partition], self.finished_keys[self.partition]
+        if tags.keys() - self.seen:  # a rollout is there as soon as it is finished
+            self.seen.update(tags)
+            beat()
         keys = [key for key in tags if _group_of(key) in new and _group_of(key) not in self.groups]
         if not keys:
             return

@@ -1,0 +1,79 @@
+"""One step of verl on a GPU or two, with a shallow copy of the backbone and the run's own keys."""
+
+import logging
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+from metar.cluster.environment import check_compiler, python
+from metar.cluster.processes import run_to_the_end
+from metar.cluster.resources import rehearsal_gpus
+from metar.config import Run, Settings, verl_keys
+from metar.files import digest, write_json
+from metar.models.shape import gpu_memory_gb
+from metar.training.checkpoints import Checkpoints
+from metar.training.fit import attention_of
+from metar.training.launch import PLUGINS, Launch
+from metar.training.layout import Layout
+from metar.training.run import run_verl
+
+log = logging.getLogger(__name__)
+
+MIN_RESPONSE_TOKENS = 256
+# Sizes that only the real batch or the real GPUs can meet, and folders for the real rollouts.
+ONLY_FOR_THE_RUN = (
+    r".*\.(ppo_mini_batch_size|fsdp_size|(data|expert|pipeline_model)_parallel_size)",
+    r"trainer\.\w+_data_dir",
+)
+MICRO_BATCH = r".*_micro_batch_size(_per_gpu)?"
+
+
+def rehearse(settings: Settings, name: str, data: Path, output: Path, cores: int) -> None:
+    real = Launch.of(settings, name, data, held_out=None)
+    if not settings.compute.rehearse or real.checkpoints.has(real.run.steps):
+        write_json(None, output)
+        return
+    layout = real.layout
+    run = small_run(real.run, layout)
+    setting = [
+        *map(str, (real.backbone, python(settings))),
+        settings.compute.model_dump(mode="json"),
+        settings.backbone(run).chat_template_kwargs,
+        run.model_dump(include={"gpus_per_node", "max_response_tokens", "verl"}),
+        layout,
+    ]
+    passed = settings.cache.absolute() / "rehearsals" / f"{digest(setting)}.json"
+    if not passed.exists():
+        check_compiler(settings)
+        folder = passed.parent / name  # it stays, with its logs, only if the rehearsal fails
+        shutil.rmtree(folder, ignore_errors=True)
+        copy, probe_log = folder / "backbone", folder / "probe.log"
+        arguments = real.backbone, copy, gpu_memory_gb(settings), attention_of(run)
+        probe = real.command(f"{PLUGINS}.probe", *arguments)
+        run_to_the_end("The check of the GPU", probe, real.environment(), probe_log)
+        log.info(probe_log.read_text().strip())
+        run_verl(replace(real, run=run, backbone=copy, checkpoints=Checkpoints(folder)), cores)
+        shutil.rmtree(folder)
+        write_json(layout._asdict(), passed)
+    log.info(f"{name} will train with {layout}")
+    write_json(layout._asdict(), output)
+
+
+def small_run(run: Run, layout: Layout) -> Run:
+    """Random weights never stop writing, so a GPU gets as many tokens as in the real run."""
+    gpus = rehearsal_gpus(run)
+    sequence, tensor = (gpus if size % gpus == 0 else 1 for size in layout[:2])
+    tokens = max(MIN_RESPONSE_TOKENS, sequence * layout.tokens_a_gpu - run.max_prompt_tokens)
+    keys = verl_keys.flatten(verl_keys.without(run.verl, *ONLY_FOR_THE_RUN))
+    changes = {
+        **dict.fromkeys(["nodes", "steps"], 1),
+        **dict.fromkeys(["batch_size", "group_size"], 2),
+        **dict.fromkeys(["dynamic_sampling", "skipping"], False),
+        "gpus_per_node": gpus,
+        "sequence_parallel": sequence,
+        "tensor_parallel": tensor,
+        "max_response_tokens": min(tokens, run.max_response_tokens),
+        "loggers": [],
+        "verl": {key: v and 1 if verl_keys.matches(key, MICRO_BATCH) else v for key, v in keys},
+    }
+    return run.model_copy(update=changes)

@@ -1,0 +1,2 @@
+def register():
+    return "vllm_on_cpu.platform.Platform"
