@@ -7,7 +7,13 @@ from support.tiny_model import train_tiny
 from metar.errors import MetarError
 from metar.files import digest
 from metar.models.weights import fetch_weights, locate
-from metar.training.checkpoints import Checkpoints, check_kept_steps, checkpoints_of, is_finished
+from metar.training.checkpoints import (
+    Checkpoints,
+    check_kept_steps,
+    checkpoints_of,
+    is_finished,
+    link_older_name,
+)
 
 ROWS = [{"prompt": "a"}]
 
@@ -43,6 +49,9 @@ def save(checkpoints, *steps):
         ("seed", 1, False),
         ("skipping", True, False),
         ("verl", {"a": 1}, False),
+        ("verl", {"trainer": {"rollout_data_dir": "dumps"}}, True),
+        ("verl", {"actor_rollout_ref.rollout.gpu_memory_utilization": 0.6}, True),
+        ("verl", {"actor_rollout_ref.rollout": {"enforce_eager": True, "top_p": 0.9}}, False),
     ],
 )
 def test_only_what_shapes_the_weights_starts_anew(study, key, value, is_same):
@@ -69,6 +78,58 @@ def test_checkpoints_of_version_0_1_are_found(study):
     name = digest([[recipe, "cpu", "normalised", locate(study.settings, "tiny").identity], ROWS])
     save(Checkpoints(study.settings.cache / "checkpoints/trained" / name), 5)
     assert own(study).latest() == 5
+
+
+def test_thinking_or_not_is_another_run(study):
+    save(own(study), 6)
+    study.set("models.tiny.chat_template_kwargs", {"enable_thinking": False})
+    assert own(study).latest() == 0
+
+
+def stored_by_0_2_1(study, verl):
+    recipe = study.settings.runs["trained"].fingerprint() | {"verl": verl}
+    name = digest([[recipe, "cpu", "normalised", locate(study.settings, "tiny").identity], ROWS])
+    save(Checkpoints(study.settings.cache / "checkpoints/trained" / name), 6)
+    study.set("training.verl", verl)
+
+
+def test_a_run_that_was_hashed_with_a_logging_key_is_found_with_it_and_then_without(study):
+    stored_by_0_2_1(study, {"trainer.rollout_data_dir": "dumps", "data": {"shuffle": False}})
+    assert own(study).latest() == 6
+    link_older_name(study.settings, study.settings.runs["trained"], study.data)
+    study.set("training.verl", {"data": {"shuffle": False}})
+    assert own(study).latest() == 6
+
+
+def test_a_finished_run_keeps_a_key_that_is_now_refused_unless_it_is_lora(study):
+    stored_by_0_2_1(study, {"trainer.v1.trainer_mode": "colocate_async"})
+    assert own(study).latest() == 6
+    study.set("training.verl", {})
+    stored_by_0_2_1(study, {"actor_rollout_ref.model.lora_rank": 8})
+    with pytest.raises(MetarError, match="untrained backbone"):
+        own(study)
+
+
+@pytest.mark.parametrize(
+    ("verl", "reason"),
+    [
+        ({"actor_rollout_ref": {"model": {"lora_rank": 8}}}, "LoRA is not supported"),
+        ({"++actor_rollout_ref.model.lora": {"rank": 8}}, "LoRA is not supported"),
+        ({"trainer.v1.trainer_mode": "colocate_async"}, "asynchronous training"),
+        ({"actor_rollout_ref.model.use_fused_kernels": True}, "crash under FSDP2"),
+        ({"trainer.use_v1": False}, "own sampler"),
+        ({"trainer.total_training_steps": 2}, "set the run's `steps` instead"),
+        ({"data.train_batch_size": 2}, "set `batch_size` instead"),
+        ({"custom_reward_function.path": "mine.py"}, "verl ignores it"),
+        ({"+trainer.sav_freq": 1}, "would read no new key"),
+        ({"~data.seed": 1}, "names joined by dots"),
+        ({"+actor_rollout_ref.model.override_config.rope_theta": 1}, "vLLM would not get"),
+    ],
+)
+def test_a_key_that_would_do_harm_or_nothing_is_refused(study, verl, reason):
+    study.set("training.verl", verl)
+    with pytest.raises(MetarError, match=f"training.verl: .* is refused: .*{reason}"):
+        own(study)
 
 
 def test_pruning_keeps_the_latest_whole_and_the_chosen_weights(study):

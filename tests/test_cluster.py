@@ -1,8 +1,8 @@
 """The SLURM profile on a real SLURM, with real verl across two nodes."""
 
-import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -11,8 +11,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from support.slurm_cluster import SlurmCluster, wait_until
-from support.study import ROOT
+from support.pretend_gpus import use_pretend_gpus, verls_metrics
+from support.shapes import PAPERS, write_shape
+from support.slurm_cluster import USER, SlurmCluster, wait_until
+from support.study import ROOT, Study
 from support.tiny_model import riddles_about, train_tiny
 
 pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="starting a cluster needs root")
@@ -40,14 +42,29 @@ def cluster(nodes, **options):
         yield up
 
 
-@pytest.fixture
-def study(study, tiny_model):
+def for_two_nodes(study, tiny_model):
     train_tiny(study, tiny_model)
     riddles_about(study, "cats")
     study.config["compute"] |= {"cpu_job_cores": 1, "cpu_job_memory_gb": 8}
     study.config["training"] |= {"nodes": 2, "save_every": 2, "learning_rate": 1e-4}
     study.environment |= {"RAY_TMPDIR": "/run/scratch", "OPENAI_API_KEY": KEY}
     return study
+
+
+@pytest.fixture
+def study(study, tiny_model):
+    return for_two_nodes(study, tiny_model)
+
+
+@pytest.fixture
+def users_study(server, tiny_model):
+    """For the strict site. Only root may enter pytest's own folders."""
+    with tempfile.TemporaryDirectory() as home:
+        study = Study(Path(home, "my étude"), server)
+        for_two_nodes(study, shutil.copytree(tiny_model, study.folder / "tiny"))
+        study.environment |= {"HOME": home, "USER": "researcher", "LOGNAME": "researcher"}
+        subprocess.run(["chown", "-R", f"{USER}:{USER}", home], check=True)
+        yield study
 
 
 def start(study, slurm, *arguments):
@@ -57,7 +74,7 @@ def start(study, slurm, *arguments):
     study.output = study.folder / "output.txt"
     with study.output.open("w") as output:
         return subprocess.Popen(
-            [*slurm.on("login"), *command],
+            [*slurm.login(), *command],
             env=study.environment,
             stdout=output,
             stderr=output,
@@ -79,7 +96,8 @@ def in_mid_training(study, slurm, snakemake):
     """The id of the training job, and its nodes, once it has saved a step."""
     wait_until(lambda: saved_step(study) or snakemake.poll() is not None, 900)
     assert snakemake.poll() is None, study.output.read_text()
-    job, nodes = slurm.ask("squeue", "-h", "-o", "%i %N").split()
+    queue = slurm.ask("squeue", "-h", "-o", "%k %i %N")
+    job, nodes = re.search(r"rule_train\S* (\d+) (\S+)", queue).groups()
     return job, slurm.ask("scontrol", "show", "hostnames", nodes).split()
 
 
@@ -96,8 +114,45 @@ def assert_resumed(study, slurm, job, steps):
     wait_until(lambda: not slurm.leftovers())
 
 
-@pytest.mark.cluster
-def test_two_nodes_train_and_the_model_is_evaluated(study):
+@pytest.mark.vllm
+def test_a_user_of_a_strict_site_trains_on_two_nodes_through_a_hang_and_gets_a_table(users_study):
+    use_pretend_gpus(study := users_study)
+    site = {"gpu_type": "a100-80gb", "partition": "secret", "stall_minutes": 0.5, "rehearse": False}
+    study.config["compute"] |= site
+    study.config["training"] |= {"learning_rate": 0.003, "sequence_parallel": 2}
+    study.set("training.runs", [{"name": "trained", "backbone": "tiny", "steps": 4}])
+    study.environment["TMPDIR"] = str(study.folder / ("long" * 30))
+    with cluster(2, strict=True) as slurm:
+        assert "needs --constraint" in finish(study, start(study, slurm, TABLE), succeeds=False)
+        study.set("compute.constraint", "fast&quiet")
+        snakemake = start(study, slurm, TABLE)
+        job, _ = in_mid_training(study, slurm, snakemake)
+        study.hang.touch()
+        asked = slurm.ask("squeue", "-h", "-j", job, "-o", "%u %P %b %f")
+        assert asked == "researcher secret gres:gpu:a100-80gb:1 fast&quiet"
+        for node in ("n1", "n2"):
+            limits = slurm.ask("sh", "-c", "cat /proc/$(pgrep -o raylet)/limits", host=node)
+            soft, hard = re.search(r"open files +(\d+) +(\d+)", limits).groups()
+            assert 1024 < int(soft) == int(hard)
+        variables = slurm.ask("sh", "-c", "cat /proc/[0-9]*/environ", host="n2", check=False)
+        assert "TRITON_CACHE_DIR=/run/scratch/" in variables
+        assert KEY not in variables
+        restarts = ["squeue", "-h", "-t", "all", "-j", job, "-O", "RestartCnt"]
+        wait_until(lambda: slurm.ask(*restarts) != "0", 120)
+        study.hang.unlink()
+        finish(study, snakemake)
+        assert_resumed(study, slurm, job, 4)
+    (verl_log,) = study.folder.glob("cache/checkpoints/trained/*/verl.log")
+    assert "LLMServerManager: ['10.77.0.11:" in verl_log.read_text().replace(".12:", ".11:")
+    assert "HTTP server started" not in verl_log.read_text()
+    assert max(verls_metrics(study, "training/rollout_probs_diff_mean")) < 0.005
+    assert "packed" not in (study.results / "training/trained/model/config.json").read_text()
+    _, backbone, trained = (line.split(",") for line in (study.folder / TABLE).read_text().split())
+    assert 35 < float(backbone[1]) < 65 < float(trained[1])
+
+
+@pytest.mark.faults
+def test_two_nodes_without_gpus_train_and_the_model_is_evaluated(study):
     study.set("training.learning_rate", 0.003)
     study.set("training.runs", [{"name": "trained", "backbone": "tiny", "steps": 4}])
     with cluster(2) as slurm:
@@ -161,18 +216,12 @@ def test_a_cancel_means_stop(study):
 @pytest.mark.cluster
 def test_the_papers_five_jobs_are_accepted_once_and_an_impossible_one_is_not(study, tiny_model):
     """The jobs only wait in the queue, so their backbones are only shapes, and vLLM is absent."""
-    from test_layout import SHAPES
-
     models = {}
-    for name, shape in SHAPES.items():
-        (folder := study.folder / name).mkdir()
-        for file in tiny_model.iterdir():
-            (folder / file.name).symlink_to(file)
-        (folder / "config.json").unlink()
-        (folder / "config.json").write_text(json.dumps(shape))
+    for name in PAPERS:
+        folder = write_shape(name, shutil.copytree(tiny_model, study.folder / name))
         models[name] = {"weights": str(folder)}
     has_everything = study.folder / "python"
-    has_everything.write_text(f'#!/bin/sh\n[ "$1" = -P ] || exec "{sys.executable}" "$@"\n')
+    has_everything.write_text(f'#!/bin/sh\n[ "$2" = -c ] || exec "{sys.executable}" "$@"\n')
     has_everything.chmod(0o755)
     rows = [f"riddle {number},answer {number}" for number in range(300)]
     (study.folder / "many.csv").write_text("\n".join(["riddle,answer", *rows]))

@@ -96,7 +96,7 @@ def test_check_lists_every_problem_at_once_and_spends_nothing(run, study, server
         "no folder is not a folder",
         "several nodes",
         "no NVIDIA driver",
-        "lacks vllm, flash_attn",
+        "lacks vllm",
     ):
         assert expected in said
     assert server.requests == server.probes == []

@@ -3,40 +3,22 @@ import json
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.shapes import SHAPES, write_shape
 from support.study import ROOT, settings_with
 
+from metar.cluster.resources import for_training
 from metar.errors import MetarError
-from metar.training.layout import Shape, choose_layout, read_shape
+from metar.models.shape import Shape, read_shape
+from metar.training.fit import host_bytes, misfits
+from metar.training.layout import choose_layout
 from metar.workflow.study import configure
 
-
-def qwen(hidden, feed_forward, layers, heads, vocabulary=151936, **more):
-    return {
-        "model_type": "qwen3",
-        "hidden_size": hidden,
-        "intermediate_size": feed_forward,
-        "num_hidden_layers": layers,
-        "num_attention_heads": heads,
-        "num_key_value_heads": 8,
-        "head_dim": 128,
-        "vocab_size": vocabulary,
-        "max_position_embeddings": 40960,
-        **more,
-    }
+SETTINGS = settings_with(compute={"device": "cuda"})
+RUN = SETTINGS.training.runs[0]
 
 
-SHAPES = {
-    "qwen3-8b": qwen(4096, 12288, 36, 32),
-    "qwen3-14b": qwen(5120, 17408, 40, 40),
-    "qwq-32b": qwen(5120, 27648, 64, 40, 152064),
-}
-SMALL = {"qwen3-0.6b": qwen(1024, 3072, 28, 16, tie_word_embeddings=True)}
-RUN = settings_with().training.runs[0]
-
-
-def shape(name, folder):
-    (folder / "config.json").write_text(json.dumps((SHAPES | SMALL)[name]))
-    return read_shape(folder)
+def shape(name, folder, **changes):
+    return read_shape(write_shape(name, folder, **changes))
 
 
 @pytest.mark.parametrize(
@@ -55,6 +37,57 @@ def test_the_shipped_runs(tmp_path, config, run, billions, layout):
     assert round(model.weights / 1e9, 1) == billions
     memory = {"qwen3-0.6b-metar": 24}.get(run, settings.compute.gpu_memory_gb or 80)
     assert choose_layout(model, settings.runs[run], memory) == layout
+    asked = for_training(settings, settings.runs[run]).mem_mb * 2**20
+    assert host_bytes(settings, settings.runs[run], model) < asked
+
+
+def test_experts_and_a_nested_config_count_in_full(tmp_path):
+    assert round(shape("qwen3-30b-a3b", tmp_path).weights / 1e9, 1) == 30.5
+    (tmp_path / "config.json").write_text(json.dumps({"text_config": SHAPES["qwen3-30b-a3b"]}))
+    assert (read_shape(tmp_path).heads, read_shape(tmp_path).key_value_heads) == (32, 4)
+
+
+@pytest.mark.parametrize(("name", "pinned_gb"), [("qwen3-8b", 131), ("qwen3-14b", 259)])
+def test_offloading_pins_blocks_of_powers_of_two(tmp_path, name, pinned_gb):
+    needed = host_bytes(SETTINGS, RUN.model_copy(update={"nodes": 1}), shape(name, tmp_path))
+    assert needed / 1e9 == pytest.approx(pinned_gb + 8 * (5 + 1.2), abs=1)
+
+
+def test_key_value_heads_rule_out_a_split(tmp_path):
+    run = RUN.model_copy(update={"nodes": 5, "gpus_per_node": 4, "sequence_parallel": 5})
+    with pytest.raises(MetarError, match=r"8 key-value heads .* can be 1, 2, 4$"):
+        choose_layout(shape("qwq-32b", tmp_path), run, 80)
+    assert (
+        choose_layout(
+            shape("qwq-32b", tmp_path), run.model_copy(update={"sequence_parallel": None}), 80
+        )[0]
+        == 4
+    )
+
+
+ATTENTION = "+actor_rollout_ref.model.override_config.attn_implementation"
+
+
+@pytest.mark.parametrize(
+    ("run", "config", "message"),
+    [
+        (
+            {"verl": {ATTENTION: "sdpa"}},
+            {},
+            "4 GPUs share each sequence, and with the attention 'sdpa'",
+        ),
+        ({"verl": {"actor_rollout_ref.model": {"use_remove_padding": False}}}, {}, "padding off"),
+        ({"verl": {ATTENTION: "sdpa"}, "sequence_parallel": 1}, {}, ""),
+        ({"verl": {ATTENTION: "flash_attention_2"}}, {}, ""),
+        ({}, {"attn_logit_softcapping": 50}, "which torch's attention kernel lacks"),
+        ({}, {"quantization_config": {"quant_method": "fp8"}}, "evaluated but not trained"),
+    ],
+)
+def test_attention_that_would_be_wrong_is_refused(tmp_path, run, config, message):
+    found = list(
+        misfits(SETTINGS, RUN.model_copy(update=run), shape("qwen3-8b", tmp_path, **config))
+    )
+    assert [message in problem for problem in found] == [True] * bool(message)
 
 
 def test_what_cannot_fit_is_refused_unless_the_user_insists(tmp_path):
@@ -71,12 +104,15 @@ def test_what_cannot_fit_is_refused_unless_the_user_insists(tmp_path):
     )
 
 
-@given(st.integers(1, 32), st.integers(1, 8), st.integers(1, 64), st.sampled_from([24, 40, 80]))
-def test_any_layout_is_one_that_verl_can_use(nodes, gpus, heads, memory):
+@given(*(st.integers(1, most) for most in (32, 8, 12, 8)), st.sampled_from([24, 40, 80]))
+def test_any_layout_is_one_that_verl_can_use(nodes, gpus, shared, group, memory):
     run = RUN.model_copy(
-        update={"nodes": nodes, "gpus_per_node": gpus, "max_response_tokens": 2048}
+        update={"nodes": nodes, "gpus_per_node": gpus, "max_response_tokens": 4096}
     )
-    layout = choose_layout(Shape(10**8, 12, 768, heads, 768, 50000, 40960), run, memory)
+    model = Shape((10**8,), 2 * 10**8, 40, 768, shared * group, shared, 128, 150000, 40960, {})
+    layout = choose_layout(model, run, memory)
     for size in layout[:2]:
-        assert heads % size == nodes * gpus % size == 0
-    assert layout.sequence_parallel * layout.tokens_a_gpu >= 4096
+        assert model.heads % size == nodes * gpus % size == 0
+        assert shared % size == 0 or size % shared == 0
+    assert gpus % layout.tensor_parallel == 0 or layout.tensor_parallel % gpus == 0
+    assert layout.sequence_parallel * layout.tokens_a_gpu >= 2048 + 4096

@@ -84,6 +84,21 @@ def test_repeats_differ_and_a_reply_can_be_begun_or_cut_off(study, tiny_model):
     assert (short.finish_reason, short.input_tokens, short.output_tokens) == ("length", 6, 2)
 
 
+def test_the_context_and_the_templates_arguments_shape_a_reply(study, tiny_model):
+    copy = shutil.copytree(tiny_model, study.folder / "copy")
+    with (copy / "chat_template.jinja").open("a") as template:
+        template.write("{% if begun %}<answer> dog {% endif %}")
+
+    def reply(**keys):
+        study.set("models.tiny", {"weights": str(copy), **keys})
+        fetch_weights(study.settings, "tiny")
+        return Door(study.settings, "test").ask_all([Request("test", "tiny", HELLO)])[0]
+
+    assert reply().output_tokens == 4
+    assert reply(max_model_len=8).output_tokens == 2
+    assert reply(chat_template_kwargs={"begun": True}).text == "</answer>"
+
+
 def test_replies_follow_the_weights_and_not_their_path(study, tiny_model, monkeypatch):
     loaded, load = [], decoding.load_model
     monkeypatch.setattr(

@@ -1,15 +1,20 @@
 """Decisions about SLURM that need no cluster. test_cluster.py has the real one."""
 
 import math
+import os
+import subprocess
 import time
 from types import SimpleNamespace
 
 import pytest
+from snakemake_executor_plugin_slurm.utils import set_gres_string
 
-from metar.cluster import requeue, resources
+from metar.cluster import node, requeue, resources, sbatch
+from metar.cluster.environment import check_compiler, variables
 from metar.cluster.gpus import local_gpus
-from metar.cluster.slurm import has_gpus, minutes_in
+from metar.cluster.slurm import has_features, has_gpus, minutes_in
 from metar.cluster.usage import gpu_hours, metering
+from metar.cluster.watchdog import Watchdog
 from metar.errors import MetarError
 
 
@@ -38,6 +43,87 @@ def test_only_the_visible_gpus_count(tmp_path, monkeypatch, visible, count):
     if visible is not None:
         monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
     assert local_gpus() == [(580, 80)] * count
+
+
+@pytest.mark.parametrize(
+    ("constraint", "is_met"),
+    [
+        ("", True),
+        ("ib", True),
+        ("ib&h100", False),
+        ("h100|a100", True),
+        ("a10", False),
+        ("[x*2&y*1]", True),
+    ],
+)
+def test_features_on_offer(constraint, is_met):
+    assert has_features("ib,a100", constraint) == is_met
+
+
+@pytest.mark.parametrize("gpu_type", [None, "a100", "a100-80gb", "a100_3g.20gb", "h100+nvl"])
+def test_sbatch_gets_the_real_gpu_type_and_no_key(tmp_path, monkeypatch, gpu_type):
+    (tmp_path / "sbatch").write_text('#!/bin/sh\nprintf "%s|" "$@" "$KEY"')
+    (tmp_path / "sbatch").chmod(0o755)
+    monkeypatch.setattr(os, "environ", {"PATH": f"{tmp_path}:{os.defpath}", "KEY": "secret"})
+    sbatch.install_wrapper(tmp_path / "bin", ["KEY"], gpu_type)
+    plain = set_gres_string(
+        SimpleNamespace(resources=sbatch._Resources(gres=sbatch.gres(gpu_type, 8)))
+    )
+    said = subprocess.check_output(
+        ["sbatch", "-D", "a  b", plain.strip()], env=os.environ, text=True
+    )
+    assert said == f"-D|a  b|--gres={':'.join(filter(None, ['gpu', gpu_type, '8']))}||"
+
+
+def test_the_trial_submission_has_all_that_the_real_one_will():
+    asked = {"_cores": 32, "mem_mb": 9000, "runtime": 60, "nodes": 2, "gres": "gpu:a-b:8"}
+    asked |= {"constraint": "ib&new", "slurm_extra": "--exclusive", "slurm_partition": "big"}
+    options = " ".join(sbatch.options(asked, None))
+    for part in (
+        "-C ib&new",
+        "--mem 9000",
+        "--cpus-per-task=32",
+        "--exclusive",
+        "--gres=gpu:a-b:8",
+    ):
+        assert part in options
+    with pytest.raises(MetarError, match="not allowed in the 'slurm_extra'"):
+        sbatch.options(asked | {"slurm_extra": "--mem=1"}, None)
+
+
+def test_sockets_and_kernels_stay_on_the_node_and_no_proxy_is_used(study, monkeypatch):
+    for name in ("TMPDIR", "RAY_TMPDIR", "TRITON_CACHE_DIR", "https_proxy"):
+        monkeypatch.setenv(name, str(study.folder / "shared"))
+    given, folder = variables(study.settings), f"/tmp/metar-{os.getuid()}"
+    assert (given["RAY_TMPDIR"], given["TRITON_CACHE_DIR"]) == (folder, f"{folder}/triton")
+    assert "https_proxy" not in given
+    assert given["VLLM_USE_FLASHINFER_SAMPLER"] == "0"
+    monkeypatch.setattr(os, "getuid", lambda: 54321)
+    with pytest.raises(MetarError, match="another user's"):
+        node.make_private(study.folder)
+
+
+def test_a_node_without_a_compiler_is_named(study, monkeypatch):
+    study.set("compute.device", "cuda")
+    monkeypatch.setenv("PATH", str(study.folder))
+    monkeypatch.delenv("CC", raising=False)
+    with pytest.raises(MetarError, match="no C compiler"):
+        check_compiler(study.settings)
+    monkeypatch.setenv("CC", "cc")
+    monkeypatch.setattr("metar.cluster.environment.HEADERS", "print('/nowhere')")
+    with pytest.raises(MetarError, match=r"no /nowhere/Python\.h"):
+        check_compiler(study.settings)
+
+
+def test_a_start_may_take_an_hour_and_then_silence_is_a_hang(study, monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: 60 * minutes)
+    monkeypatch.setattr("metar.cluster.watchdog.time", clock)
+    minutes, verdicts = 0, []
+    watchdog = Watchdog(study.settings, 10_000, is_starting=True)
+    for moment in [(59, None), (59, 1), (98, 1), (98, 2), (137, 2), (139, 2)]:
+        minutes, progress = moment
+        verdicts.append(watchdog.is_stalled(progress))
+    assert verdicts == [False] * 5 + [True]
 
 
 def test_time_limits():
@@ -85,6 +171,7 @@ def test_only_a_running_job_that_gets_somewhere_requeues(
         return state if command[-1].endswith("%T") else str(int(time.time()))
 
     monkeypatch.setattr(requeue, "ask", slurm)
+    monkeypatch.setattr("metar.cluster.slurm.ask", slurm)
     monkeypatch.setattr(requeue, "SECONDS_TO_BE_ENDED", 0)
     monkeypatch.setenv("SLURM_JOB_ID", "7")
     monkeypatch.setenv("METAR_SUBMITTED", "1")

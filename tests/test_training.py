@@ -12,7 +12,6 @@ from support.tiny_model import riddles_about, train_tiny
 
 from metar.cluster.ray import ray_cluster
 from metar.files import read_json
-from metar.training.checks import rehearse
 from metar.training.skipping import History
 
 TABLE = "results/table2.csv"
@@ -106,20 +105,6 @@ def test_a_run_with_skipping_is_carried_on_and_reported_beside_its_control(study
     assert "gated question" not in report
 
 
-def test_a_rehearsal_trains_a_small_copy_once(study):
-    riddles_about(study, "cat")
-    study.run("results/training/trained/checked.json")
-    compute = study.settings.compute.model_copy(update={"rehearse": True})
-    settings, data = (
-        study.settings.model_copy(update={"compute": compute}),
-        study.results / "training/trained/data.parquet",
-    )
-    rehearse(settings, "trained", data, study.folder / "rehearsed.json", cores=1)
-    (passed,) = (study.folder / "cache/rehearsals").iterdir()
-    assert read_json(passed, dict)["tokens_a_gpu"] == 4096
-    assert not (study.folder / "cache/checkpoints").exists()
-
-
 @pytest.mark.parametrize(
     ("key", "value", "message"),
     [
@@ -127,6 +112,11 @@ def test_a_rehearsal_trains_a_small_copy_once(study):
             "verl",
             {"actor_rollout_ref.actor.optim.rl": 1},
             "Could not override 'actor_rollout_ref.actor.optim.rl'",
+        ),
+        (
+            "verl",
+            {"+actor_rollout_ref.rollout.temprature": 1},
+            "unexpected keyword argument 'temprature'",
         ),
         ("max_prompt_tokens", 5, "Only 0 of 8 prompts fit"),
         ("max_response_tokens", 500, "reads 512 tokens"),

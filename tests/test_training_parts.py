@@ -9,16 +9,20 @@ import pytest
 import torch
 import verl.trainer
 from hydra import compose, initialize_config_dir
+from omegaconf import OmegaConf
+from support.shapes import write_shape
 from support.study import settings_with
-from test_layout import SHAPES
 from verl.trainer.ppo import core_algos
 from verl.utils.config import omega_conf_to_dataclass, validate_config
 
+from metar.config import verl_keys
 from metar.training.checkpoints import Checkpoints
 from metar.training.launch import Launch
+from metar.training.layout import Layout
 from metar.training.metrics import COLUMNS, next_log, read_metrics
 from metar.training.overrides import overrides
 from metar.training.plugins.reward import reward
+from metar.training.rehearsal import small_run
 
 SETTINGS = settings_with(compute={"device": "cuda"})
 RUNS = SETTINGS.training.runs
@@ -28,8 +32,7 @@ RUNS = SETTINGS.training.runs
 def composed(tmp_path):
     def compose_for(run):
         awkward = tmp_path / "my étude/a,b=[c] 'd' \"e\""
-        awkward.mkdir(parents=True, exist_ok=True)
-        (awkward / "config.json").write_text(json.dumps(SHAPES[run.backbone]))
+        write_shape(run.backbone, awkward)
         launch = Launch(
             SETTINGS, run, awkward, awkward / "data", None, Checkpoints(awkward / "run")
         )
@@ -59,12 +62,56 @@ def test_verl_accepts_the_papers_runs_and_reads_them_as_table_11(composed, run):
     assert parallel * actor.ppo_max_token_len_per_gpu >= 2048 + 32768
 
 
-def test_any_key_of_verl_can_be_overridden(composed):
-    own = {"actor_rollout_ref.actor": {"optim.lr": 0.5}, "+data.apply_chat_template_kwargs.x": [1]}
+def test_a_runs_own_keys_reach_verl_and_the_sampler(composed):
+    own = {
+        "actor_rollout_ref.actor": {"optim.lr": 0.5},
+        "+actor_rollout_ref.rollout.engine_kwargs.vllm.x": [1],
+        "algorithm.filter_groups.max_inflight_gen_batches": 3,
+    }
     config = composed(RUNS[0].model_copy(update={"verl": own, "loggers": ["wandb"]}))
     assert config.actor_rollout_ref.actor.optim.lr == 0.5
-    assert config.data.apply_chat_template_kwargs.x == [1]
+    engine = config.actor_rollout_ref.rollout.engine_kwargs.vllm
+    assert (engine.x, engine.compilation_config.pass_config.fuse_allreduce_rms) == ([1], False)
+    assert config.trainer.v1.sampler.sampler_kwargs.batches_in_flight == 3
     assert config.trainer.logger == ["console", "file", "wandb"]
+
+
+@pytest.mark.parametrize(("gpus", "helpers"), [(2, 2), (64, 8)])
+def test_helper_processes_follow_the_gpus(composed, gpus, helpers):
+    config = composed(
+        RUNS[0].model_copy(update={"nodes": gpus // 2, "gpus_per_node": 2, "sequence_parallel": 2})
+    )
+    assert (
+        config.reward.num_workers == config.actor_rollout_ref.rollout.agent.num_workers == helpers
+    )
+
+
+def test_the_rehearsal_keeps_the_runs_keys_and_verl_accepts_it(composed):
+    actor = {"ppo_mini_batch_size": 64, "optim.weight_decay": 0.3, "fsdp_config.fsdp_size": 8}
+    own = {"actor_rollout_ref.actor": actor, "trainer.rollout_data_dir": "dumps"}
+    run = RUNS[0].model_copy(update={"verl": own})
+    config = composed(small_run(run, Layout(4, 2, 8704)))
+    validate_config(config, use_reference_policy=False, use_critic=False)
+    actor, rollout = config.actor_rollout_ref.actor, config.actor_rollout_ref.rollout
+    assert (actor.optim.weight_decay, config.trainer.rollout_data_dir) == (0.3, None)
+    assert (actor.fsdp_config.ulysses_sequence_parallel_size, actor.fsdp_config.fsdp_size) == (
+        2,
+        -1,
+    )
+    assert (rollout.tensor_model_parallel_size, actor.ppo_max_token_len_per_gpu) == (2, 8704)
+
+
+def test_every_pattern_of_keys_names_one_that_verl_has(composed):
+    keys = verl_keys.values(OmegaConf.to_container(composed(RUNS[0])))
+    keys |= {"hydra": 1, "actor_rollout_ref.model.override_config.rope_theta": 1}
+    tables = (
+        verl_keys.LOGGING,
+        verl_keys.SPEED_AND_MEMORY,
+        verl_keys.SETTING_FOR,
+        verl_keys.REASON_AGAINST,
+    )
+    for pattern in (pattern for table in tables for pattern in table):
+        assert any(verl_keys.matches(key, pattern) for key in keys), pattern
 
 
 def test_verls_advantage_and_loss_are_the_papers_equation_6(composed):

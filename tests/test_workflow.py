@@ -133,7 +133,7 @@ def test_no_riddle_passing_says_what_to_change(study, server):
         ("compute", {"device": "cuda", "gpu_python": "nowhere"}, False, "nowhere lacks vllm, verl"),
         ("compute.device", "cuda", False, "has no NVIDIA driver"),
         ("training.nodes", 2, False, "use `--profile slurm`"),
-        ("training.batch_size", 11, False, "10 answers .* cannot fill a training batch of 11"),
+        ("training.batch_size", 11, False, "10 answers give at most 8 .* a batch of 11"),
     ],
 )
 def test_a_run_that_cannot_finish_does_not_start(

@@ -1,13 +1,18 @@
 """A real SLURM cluster on one Debian machine, for root: a login host and nodes with pretend A100s.
 
 Each host is a set of namespaces held by one process, so ending that process is a power cut. The
-hosts share the file system and a bridge with no route out.
+hosts share the file system and a bridge with no route out. As on Debian, each host's own name is
+127.0.1.1 to itself.
+
+A `strict` site has what trips a first job: a GPU type with a hyphen, a hidden partition, a
+constraint that every job must give, and a user who is not root, with 1,024 open files.
 """
 
 import os
 import secrets
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -16,7 +21,7 @@ NAMESPACES = ["--net", "--pid", "--mount", "--uts", "--ipc"]
 PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
 CONFIG = """
 ClusterName=test
-SlurmctldHost=login
+SlurmctldHost=login(10.77.0.1)
 SlurmUser=root
 AuthInfo=cred_expire=10
 StateSaveLocation={folder}/state
@@ -32,19 +37,49 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU_Memory
 SchedulerParameters=batch_sched_delay=0,sched_interval=2,bf_interval=2
 GresTypes=gpu
-NodeName=n[1-{nodes}] CPUs=32 RealMemory=256000 Gres=gpu:a100:8
+NodeName=n[1-{nodes}] CPUs=32 RealMemory=256000 Gres=gpu:{gpu}:8 Features=fast,quiet
 PartitionName=gpu Nodes=ALL Default=YES MaxTime=3-0 State=UP
 PartitionName=cpu Nodes=ALL MaxTime=3-0 State=UP
 """
+STRICT = """
+PartitionName=secret Nodes=ALL Hidden=YES MaxTime=3-0 State=UP
+JobSubmitPlugins=lua
+"""
+NEEDS_A_CONSTRAINT = """
+function slurm_job_submit(job)
+    if job.features then return slurm.SUCCESS end
+    slurm.log_user("every job here needs --constraint")
+    return slurm.ERROR
+end
+function slurm_job_modify() return slurm.SUCCESS end
+"""
+USER = 54321
+AS_USER = [
+    "prlimit",
+    "--nofile=1024:",
+    "setpriv",
+    f"--reuid={USER}",
+    f"--regid={USER}",
+    "--clear-groups",
+]
 PRIVATE_FILES = """
 hostname "$1"
 mount -t tmpfs none /run && mount -t tmpfs none /dev/shm
 mkdir /run/munge /run/slurmd /run/gpu /run/scratch
 mount --bind "$2/munge" /run/munge
 mount --bind "$2/etc" /etc/slurm
-mount --bind "$2/hosts" /etc/hosts
+mount --bind "$2/$1.hosts" /etc/hosts
+mount --bind "$2/passwd" /etc/passwd
+mount --bind "$2/group" /etc/group
+chmod 1777 /run/scratch && chmod 755 /run
 for number in 0 1 2 3 4 5 6 7; do mknod /run/gpu/$number c 1 3; done
 ip link set lo up
+"""
+# In a host's own view, a closed folder such as /root gives way to one with just the path $2 in it.
+OPEN_THE_WAY = """
+mkdir /run/kept && mount --rbind "$2" /run/kept
+mount -t tmpfs -o mode=755 none "$1" && mkdir -p "$2"
+mount --rbind /run/kept "$2"
 """
 
 
@@ -69,17 +104,24 @@ def install():
 
 
 class SlurmCluster:
-    def __init__(self, folder, nodes, slurmd_timeout=20):
-        self.folder, self.hosts = folder, {}
+    def __init__(self, folder, nodes, slurmd_timeout=20, strict=False):
+        self.folder, self.hosts, self.strict = folder, {}, strict
         self.addresses = {"login": "10.77.0.1"}
         self.addresses |= {f"n{n}": f"10.77.0.{10 + n}" for n in range(1, nodes + 1)}
         for part in ("etc", "munge", "state"):
             (folder / part).mkdir(parents=True)
-        known = {"localhost": "127.0.0.1", **self.addresses}
-        (folder / "hosts").write_text("".join(f"{ip} {host}\n" for host, ip in known.items()))
-        config = CONFIG.format(folder=folder, nodes=nodes, timeout=slurmd_timeout)
-        (folder / "etc/slurm.conf").write_text(config)
-        (folder / "etc/gres.conf").write_text("Name=gpu Type=a100 File=/run/gpu/[0-7]\n")
+        for host in self.addresses:
+            known = {"localhost": "127.0.0.1", **self.addresses, host: "127.0.1.1"}
+            lines = "".join(f"{ip} {name}\n" for name, ip in known.items())
+            (folder / f"{host}.hosts").write_text(lines)
+        for name, rest in (("passwd", f"{USER}::/run/scratch:/bin/sh"), ("group", "")):
+            users = Path("/etc", name).read_text()
+            (folder / name).write_text(f"{users}researcher:x:{USER}:{rest}\n")
+        gpu = "a100-80gb" if strict else "a100"
+        config = CONFIG.format(folder=folder, nodes=nodes, timeout=slurmd_timeout, gpu=gpu)
+        (folder / "etc/slurm.conf").write_text(config + STRICT * strict)
+        (folder / "etc/job_submit.lua").write_text(NEEDS_A_CONSTRAINT)
+        (folder / "etc/gres.conf").write_text(f"Name=gpu Type={gpu} File=/run/gpu/[0-7]\n")
         (folder / "key").write_bytes(secrets.token_bytes(128))
         (folder / "key").chmod(0o600)
 
@@ -107,6 +149,10 @@ class SlurmCluster:
     def on(self, host):
         """What to put before a command."""
         return ["nsenter", f"--target={self.hosts[host][1]}", *NAMESPACES]
+
+    def login(self):
+        """What to put before a user's command."""
+        return [*self.on("login"), *(AS_USER if self.strict else [])]
 
     def ask(self, *command, host="login", check=True):
         done = subprocess.run(
@@ -138,6 +184,10 @@ class SlurmCluster:
         self.hosts[host] = holder, init
         wait_until(lambda: Path(f"/proc/{init}/comm").read_text() == "bash\n", pause=0.01)
         self.ask("sh", "-ec", PRIVATE_FILES, "-", host, self.folder, host=host)
+        for path in (Path(sys.base_prefix).resolve(), Path(__file__).resolve().parents[2]):
+            closed = [above for above in reversed(path.parents) if not above.stat().st_mode & 1]
+            if self.strict and closed:
+                self.ask("sh", "-ec", OPEN_THE_WAY, "-", closed[0], path, host=host)
 
     def _serve(self, host, *command):
         with (self.folder / f"{host}-{command[0]}.log").open("w") as log:
