@@ -8,6 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from metar.config import Settings
+from metar.final_answer import unwrapped
 from metar.matching import same_name
 from metar.models import Door, Request
 from metar.prompts import render
@@ -48,7 +49,7 @@ def read_verdicts(text: str, guesses: Sequence[str]) -> list[Verdict] | None:
     _, *parts = BLOCK.split(text)
     for solver_id, block in zip(parts[::2], parts[1::2], strict=True):
         place = int(solver_id) - 1
-        word = (last_tag(block, "correctness") or "").lower()
+        word = unwrapped(last_tag(block, "correctness") or "").lower()
         if word not in ("true", "false"):  # such as the prompt's own list, repeated
             continue
         if not 0 <= place < len(guesses):

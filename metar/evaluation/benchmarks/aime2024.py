@@ -3,17 +3,14 @@
 A row is {ID, Problem, Solution, Answer}, in either letter case.
 """
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from metar.config import Settings
 from metar.evaluation.benchmark import Benchmark, HubFile, Question, Score
-from metar.evaluation.scoring import final_answer
+from metar.evaluation.scoring.integer import stated_integer
 from metar.prompts import render
 from metar.tables import read_table
-
-DECORATION = re.compile(r"\\(?:boxed|text\w*|math\w+|circ|[,;!()\[\] ])|[*$`{}()^°\s]")
 
 
 def questions(path: Path, settings: Settings) -> Iterator[Question]:
@@ -22,25 +19,8 @@ def questions(path: Path, settings: Settings) -> Iterator[Question]:
 
 
 def score(text: str, key: int) -> Score:
-    stated = final_answer.after_the_last_cue(text)
-    if stated:  # "the answer is 33." counts, but not "the answer is 33 or 34" or "is less than 40"
-        line = stated.text.partition("\n")[0]
-        stated = stated._replace(text=line) if _integer(line) is not None else None
-    answer = final_answer.latest(
-        stated, final_answer.last_boxed(text), final_answer.last_tagged(text)
-    )
-    if answer is None and final_answer.undecorated(text.strip()).isdigit():
-        answer = text
-    number = _integer(answer or "")
-    return Score(answer if number is None else str(number), number == key, official=number == key)
-
-
-def _integer(text: str) -> int | None:
-    if len(text) > 200:
-        return None
-    bare = DECORATION.sub("", re.sub(r"(?<=\d)[\s(){}^*]+(?=\d)", "?", text))  # 2^3 is not 23
-    found = re.fullmatch(r"(?:[^=]*=)?(\d{1,9})(?:\.0*)?", bare)
-    return int(found[1]) if found else None
+    answer = stated_integer(text)
+    return Score(answer, answer == str(key), official=answer == str(key))
 
 
 BENCHMARK = Benchmark(

@@ -13,6 +13,7 @@ import polars as pl
 from metar.config import Settings
 from metar.evaluation.benchmark import Benchmark, Question, Score
 from metar.files import digest
+from metar.final_answer import unwrapped
 from metar.matching import is_answer
 from metar.prompts import riddle_prompt
 from metar.tables import read_table, with_unambiguous_aliases
@@ -34,7 +35,7 @@ def questions(path: Path, settings: Settings) -> Iterator[Question]:
 def score(text: str, key: Any) -> Score:
     guess = last_tag(text, "answer")
     correct = is_answer(guess, key["answer"], key["aliases"], key["matching"])
-    return Score(guess, correct, official=correct)
+    return Score(guess and unwrapped(guess), correct, official=correct)
 
 
 BENCHMARK = Benchmark(public=None, prompt="solve", questions=questions, score=score)

@@ -6,7 +6,8 @@ from typing import Any
 
 from metar.evaluation.scoring import arithmetic
 from metar.evaluation.scoring.faults import Fault, Faults
-from metar.evaluation.scoring.final_answer import (
+from metar.evaluation.scoring.latex import same_expressions
+from metar.final_answer import (
     LONGEST_ANSWER,
     Found,
     after_the_last_cue,
@@ -14,9 +15,8 @@ from metar.evaluation.scoring.final_answer import (
     last_boxed,
     last_tagged,
     latest,
-    undecorated,
+    unwrapped,
 )
-from metar.evaluation.scoring.latex import same_expressions
 
 INEQUALITIES = {178, 179}
 LATEX = {18, 73, 74, 77, 94, 115, 116, 117, 121, 122, 123, 125, 131, 132, 134, 135, 136, 141, 143}
@@ -54,9 +54,9 @@ def _read(text: str, category: str, faults: Faults) -> str | None:
         return latest(asked_for)
     answer = latest(asked_for, last_tagged(text), last_boxed(text))
     if answer is None:
-        return _unwrapped(text)
-    inner = _last(answer) or last_boxed(answer)  # one wrapping may hold another
-    return undecorated(inner.text if inner else answer)
+        return _stated(text)
+    inner = _last(answer)
+    return unwrapped(inner.text if inner else answer)
 
 
 def _last(text: str) -> Found | None:
@@ -67,10 +67,10 @@ def _last(text: str) -> Found | None:
     return filled[-1]._replace(text=re.split(r"(?<=[^\[])\[\[", filled[-1].text)[-1])
 
 
-def _unwrapped(text: str) -> str | None:
+def _stated(text: str) -> str | None:
     """One line that is stated as the answer, or a whole response in single brackets."""
     stated = latest(after_the_last_cue(text))
-    line = undecorated(re.sub(r"\\[\[\]()]", "", stated or text).strip().removesuffix("."))
+    line = unwrapped(re.sub(r"\\[\[\]()]", "", stated or text).strip().removesuffix("."))
     is_bracketed = line.startswith("[") and line.endswith("]")
     if "\n" in line or not (stated or is_bracketed) or len(line) > LONGEST_ANSWER:
         return None

@@ -5,10 +5,11 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from metar.evaluation.scoring import final_answer
+from metar import final_answer
 from metar.evaluation.scoring.arithmetic import parsed
 from metar.evaluation.scoring.faults import Fault, Faults
-from metar.evaluation.scoring.final_answer import Found, between
+from metar.final_answer import Found, between
+from metar.markup import LANGUAGE
 
 FENCE = "```"
 NUMBER = r"\d{1,18}"
@@ -172,12 +173,8 @@ def _stated(text: str) -> str | None:
         wrapped = final_answer.latest(final_answer.after_the_last_cue(text))
     if wrapped is None:
         return None
-    inner = (
-        _last_block(wrapped)
-        or final_answer.last_tagged(wrapped)
-        or final_answer.last_boxed(wrapped)
-    )
-    return final_answer.undecorated(inner.text if inner else wrapped)
+    inner = _last_block(wrapped)
+    return final_answer.unwrapped(inner.text if inner else wrapped)
 
 
 def _last_block(text: str) -> Found | None:
@@ -186,7 +183,7 @@ def _last_block(text: str) -> Found | None:
         parts.pop()
     if len(parts) < 3:
         return None
-    content = re.sub(r"\A[a-z]+\n(?=\s*\S)", "", parts[-2])  # the name of a language
+    content = LANGUAGE.sub("", parts[-2])
     return Found(len(FENCE.join(parts[:-1])) + len(FENCE), content.strip())
 
 
