@@ -2,115 +2,169 @@
 
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import Literal
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from metar.final_answer import unwrapped
+from metar.markup import SPACE, without_fonts
+from metar.plurals import plurals
+from metar.stored_names import unambiguous_aliases as unambiguous_aliases
+from metar.words import WORD, accents, folded
+from metar.words import words as words
 
 Matching = Literal["normalised", "exact"]
 
-ARTICLES = {"a", "an", "the"}
-IRREGULAR_ENDINGS = {
-    "child": "children",
-    "foot": "feet",
-    "goose": "geese",
-    "louse": "lice",
-    "man": "men",
-    "mouse": "mice",
-    "non": "na",
-    "ox": "oxen",
-    "person": "people",
-    "tooth": "teeth",
-    "lf": "lves",
-    "af": "aves",
-    "arf": "arves",
-    "ife": "ives",
-    "thief": "thieves",
-    "sis": "ses",
-    "ium": "ia",
-    "cactus": "cacti",
-    "fungus": "fungi",
-    "nucleus": "nuclei",
-    "alga": "algae",
-    "larva": "larvae",
-    "nebula": "nebulae",
-    "matrix": "matrices",
-}
-# "+" and "#" tell C++ from C. Separators stay, so that "ice, cream" is two guesses and not one.
-WORD = re.compile(r"[^\W_]+[+#]*|(?<=\w)\s*[,;/](?=\s*\w)")
+ARTICLE = re.compile(r"[\W_]*+(?:an?|the)[*_]*\s+(?![-=+/&,])", re.IGNORECASE)
+# In a musical key or a blood group, "A" is no article.
+LETTER_A = re.compile(
+    r"[\W_]*+A(?i:(?:[ -](?:flat|sharp|minor|major|positive|negative))+(?: scale| chord)?)[\W_]*"
+)
+SPACE_IN_A_NAME = re.compile(r"(?<!\d) | (?!\.?\d)")  # "1 2" is not 12
+SHORTEST_COMPOUND = 7  # letters. Below it lie "car pet", "sea son" and "pan try"
+SHORT = re.compile("[a-z]{1,2}")
+# Thai, Lao, Tibetan, Burmese, Khmer, kana and Han.
+UNSPACED = re.compile(
+    r"[\u0e00-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\U00020000-\U000323af]+"
+)
+KOREAN_PARTICLES = tuple("은는이가을를의에도와과로으입다처만랑야예")  # their first syllables
+CLAUSE_END = re.compile(r"[.!?:()\"\N{EM DASH}]| - ")
+FUNCTION_WORD = re.compile(
+    "the|and|but|for|not|nor|are|was|has|had|can|may|her|his|him|its|our|you|she|who|all|any|out"
+    "|off|now|how|with|that|this|them|then|than|here|there|some|over|under"
+)
 
 
-def words(text: str) -> list[str]:
-    """The words of a text, without case, accents or punctuation."""
-    bare = unicodedata.normalize("NFKD", text).casefold()
-    if not bare.isascii():
-        bare = "".join(char for char in bare if not unicodedata.combining(char))
-    return [word.strip() for word in WORD.findall(re.sub("['\u2019]", "", bare))]
+class _Name(NamedTuple):
+    text: str
+    key: str
+    """Normalised, and closed up."""
+    forms: frozenset[str]
+    """The key and its plurals."""
+    accents: frozenset[tuple[int, str]]
+
+    def matches(self, other: "_Name") -> bool:
+        if self.key not in other.forms and other.key not in self.forms:
+            return self.text == other.text
+        return self.accents <= other.accents or other.accents <= self.accents
 
 
 @lru_cache(maxsize=1 << 16)
 def normalise(text: str) -> str:
-    found = words(text)
-    if len(found) > 1 and found[0] in ARTICLES:
-        del found[0]
-    return " ".join(found)
+    return " ".join(words(_without_article(text)) or words(text))
 
 
 @lru_cache(maxsize=1 << 16)
 def spellings(text: str) -> frozenset[str]:
-    """The normalised text and its possible plurals.
-
-    Plurals are added and never stripped: stemming would make "plane" of "plan", or "bas" of "bass".
-    """
+    """The normalised text and its possible plurals."""
     name = normalise(text)
-    if len(name) < 2:  # "as" is not the plural of "A"
-        return frozenset({name} - {""})
-    found = {name}
-    if not name.endswith("s"):
-        found.add(name + "s")
-    if name.endswith(("s", "x", "z", "ch", "sh", "o")):
-        found.add(name + "es")
-    if name.endswith("y"):
-        found.add(name[:-1] + "ies")
-    for singular, plural in IRREGULAR_ENDINGS.items():
-        if name.endswith(singular):
-            found.add(name.removesuffix(singular) + plural)
-    return frozenset(found)
+    return frozenset({name, *plurals(name)} - {""})
 
 
 def same_name(one: str, other: str) -> bool:
-    return one == other or normalise(one) in spellings(other) or normalise(other) in spellings(one)
+    """Whether only wrapping, case, spacing, a plural, an article or missing accents differ."""
+    return _name(one).matches(_name(other))
 
 
 def is_answer(guess: str | None, answer: str, aliases: Iterable[str], matching: Matching) -> bool:
+    """`guess` is what stood in the answer tags, with any wrappers."""
     if guess is None:
         return False
     if matching == "exact":
-        return guess == answer
-    return any(same_name(guess, name) for name in (answer, *aliases))
+        return answer in (guess, unwrapped(guess))
+    return any(map(_name(guess).matches, map(_name, (answer, *aliases))))
 
 
-def leaks(riddle: str, answer: str) -> bool:
-    """Whether the riddle says its answer, as whole words, in the singular, plural or possessive."""
-    said = [*words(re.sub("['\u2019]s\\b", "", riddle)), "", *words(riddle)]
-    name = normalise(answer)
-    starts = (i for i, word in enumerate(said) if word and word[0] == name[:1])  # a plural keeps it
-    return any(same_name(" ".join(said[i : i + name.count(" ") + 1]), name) for i in starts)
+def leaks(riddle: str, answer: str, aliases: Iterable[str] = ()) -> bool:
+    """Whether the riddle says, in whole words, something that would be taken for its answer.
+
+    An alias of one or two Latin letters is spared: "I" is iodine, and "He" helium.
+    """
+    text = UNSPACED.sub(r" \g<0> ", folded(without_fonts(riddle)))
+    readings = {re.sub(r"'s\b", "", text).replace("'", ""), text.replace("'", "")}
+    passages = [list(WORD.finditer(reading)) for reading in readings]
+    names = [answer, *(alias for alias in aliases if not SHORT.fullmatch(_name(alias).key))]
+    return any(
+        _is_inside(name, text) or any(_says(passage, name, name != answer) for passage in passages)
+        for name in names
+        if _name(name).key
+    )
 
 
-def unambiguous_aliases(
-    answers: Sequence[str], aliases: Sequence[Sequence[str]]
-) -> list[list[str]]:
-    """For each answer, those of its aliases that name no other answer."""
-    owners: dict[str, set[str]] = defaultdict(set)
-    for answer, others in zip(answers, aliases, strict=True):
-        for spelling in set().union(*map(spellings, (answer, *others))):
-            owners[spelling].add(normalise(answer))
-    return [
-        [
-            alias
-            for alias in others
-            if len(set().union(*map(owners.__getitem__, spellings(alias)))) == 1
-        ]
-        for others in aliases
-    ]
+def _without_article(text: str) -> str:
+    article = ARTICLE.match(text)
+    return text[article.end() :] if article and not LETTER_A.fullmatch(text) else text
+
+
+@lru_cache(maxsize=1 << 16)
+def _name(text: str) -> _Name:
+    text = unwrapped(text)
+    if "\\" in text or "{" in text:
+        text = SPACE.sub(" ", without_fonts(text)).replace("{,}", ",").replace("\\%", "%")
+    key = _closed_up(normalise(text))
+    marks = frozenset(() if text.isascii() else accents(_without_article(text)))
+    return _Name(text.lower(), key, frozenset({key, *plurals(key)} - {""}), marks)
+
+
+def _closed_up(name: str) -> str:
+    return SPACE_IN_A_NAME.sub("", name) if " " in name else name
+
+
+def _is_inside(name: str, text: str) -> bool:
+    """For scripts in which no space marks the end of a word."""
+    key = _name(name).key
+    if key.isascii():
+        return False
+    if UNSPACED.search(key):
+        pattern = " *".join(map(re.escape, key)) + "(?=(.?))"
+        after = (found[1] or " " for found in re.finditer(pattern, text))
+        return any(unicodedata.category(character)[0] != "M" for character in after)
+    key, text = (unicodedata.normalize("NFC", each) for each in (key, text))
+    pattern = r"(?<!\w)" + " ?".join(map(re.escape, key)) + "(.)"
+    return any(found[1] in KOREAN_PARTICLES for found in re.finditer(pattern, text))
+
+
+def _says(passage: Sequence[re.Match[str]], name: str, is_alias: bool) -> bool:
+    key, own = _name(name).key, normalise(name).split()
+    for run in _runs(passage, key[0], len(key) + 4):  # a plural keeps the first letter
+        parts = [word[0].strip() for word in run]
+        said = " ".join(parts)
+        if (
+            (_closed_up(said) in _name(name).forms or key in map(_closed_up, plurals(said)))
+            and not (is_alias and SHORT.fullmatch(said))
+            and _belong_together(run, own, is_punctuated=bool(CLAUSE_END.search(folded(name))))
+        ):
+            return True
+    return False
+
+
+def _runs(
+    passage: Sequence[re.Match[str]], first: str, longest: int
+) -> Iterator[Sequence[re.Match[str]]]:
+    for start, word in enumerate(passage):
+        if word[0][0] == first:
+            length, end = 0, start
+            while (
+                end < len(passage) and (length := length + len(passage[end][0].strip())) <= longest
+            ):
+                end += 1
+                yield passage[start:end]
+
+
+def _belong_together(run: Sequence[re.Match[str]], own: list[str], is_punctuated: bool) -> bool:
+    """Lightbulb is in "light bulb". Meat is not in "me at", nor ice cream in "ice. Cream"."""
+    breaks = {len("".join(own[:count])) for count in range(1, len(own))}
+    letters = 0
+    for one, other in pairwise(run):
+        letters += len(one[0].strip())
+        gap = one.string[one.end() : other.start()]
+        if len(gap) > 1 and CLAUSE_END.search(gap) and not is_punctuated:
+            return False
+        if letters in breaks or " " not in gap:
+            continue
+        parts = (one[0], other[0])
+        is_slight = any(len(part) < 3 or FUNCTION_WORD.fullmatch(part) for part in parts)
+        if is_slight or len("".join(own)) < SHORTEST_COMPOUND:
+            return False
+    return True

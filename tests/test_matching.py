@@ -1,3 +1,6 @@
+import unicodedata
+from itertools import product
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -22,6 +25,35 @@ from metar.tags import after_reasoning, last_tag
         ("cardinal virtue", "cardinal virtues"),
         ("Parkinsons disease", "Parkinson\u2019s disease"),
         ("\uff11\uff19\uff18\uff14", "1984"),
+        ("lightbulb", "light bulb"),
+        ("light bulbs", "lightbulb"),
+        ("email", "e-mail"),
+        ("U.S.A.", "USA"),
+        ("1000", "1,000"),
+        ("$1{,}000$", "1000"),
+        ("\N{MINUS SIGN}1", "-1"),
+        ("2 + 2", "2+2"),
+        ("2³", "2^3"),
+        ("H₂O", "H2O"),
+        ("catch 22", "Catch-22"),
+        ("A candle", "candle"),
+        ("A flat tyre", "flat tyre"),
+        ("a minor", "minor"),
+        ("a minor", "A minor"),
+        ("A-minor", "A minor"),
+        ("a T cell", "T cell"),
+        ('"A candle"', "candle"),
+        ("C♯", "C#"),
+        ("bacteria", "bacterium"),
+        ("crème brulée", "crème brûlée"),
+        ("ΓΆΤΑ", "γάτα"),
+        ("ﾊﾞｽ", "バス"),
+        ("「小提琴」。", "小提琴"),
+        ("दिल।", "दिल"),
+        ("كِتَاب", "كتاب"),
+        ("can\N{SOFT HYPHEN}dle", "candle"),
+        ("candle 🕯️", "candle"),
+        (r"\text{ice}\ \text{cream}", "ice cream"),
     ],
 )
 def test_spellings_of_the_answer_match(guess, answer):
@@ -41,6 +73,45 @@ def test_spellings_of_the_answer_match(guess, answer):
         ("ice, cream", "ice cream"),
         ("not a cat", "cat"),
         ("?", "!"),
+        ("バス", "パス"),
+        ("दिल", "दाल"),
+        ("เสือ", "เสื้อ"),
+        ("கல்", "கால்"),
+        ("мой", "мои"),
+        ("má", "mà"),
+        ("νόμος", "νομός"),
+        ("عَلَم", "عِلْم"),
+        ("猫、狗", "猫狗"),
+        ("-1", "1"),
+        ("-.5", ".5"),
+        (".5", "5"),
+        ("1.5", "15"),
+        ("1.5", "1,5"),
+        ("1,5", "15"),
+        ("1 2", "12"),
+        ("1:2", "1-2"),
+        ("2^3", "2*3"),
+        ("2**3", "2*3"),
+        ("2³", "23"),
+        ("1½", "11/2"),
+        ("(1+2)*3", "1+2*3"),
+        ("x < y", "x > y"),
+        ("x ≠ y", "x = y"),
+        ("√2", "2"),
+        ("5%", "5"),
+        ("$5", "€5"),
+        ("1990s", "1990"),
+        ("A minor", "minor"),
+        ("A-bomb", "bomb"),
+        ("B♭", "B"),
+        ("O-", "O"),
+        ("a tom", "atom"),
+        ("the rapist", "therapist"),
+        ("India", "indium"),
+        ("omen", "Oman"),
+        ("news", "new"),
+        (r"\boxed{dog} or \boxed{cat}", "cat"),
+        ("a wrong answer is cat", "cat"),
         (None, "cat"),
     ],
 )
@@ -59,6 +130,12 @@ def test_an_alias_that_names_another_answer_is_dropped():
     assert unambiguous_aliases(answers, aliases) == [["pushbike"], ["motorbike"], [], []]
 
 
+def test_the_aliases_in_stored_training_rows_stay_as_they_are():
+    answers = ["natural number", "nitrogen", "lamp", "lightbulb", "乗合自動車", "パス"]
+    aliases = [["∈N", "⊂"], ["N"], ["light bulb"], [], ["バス"], []]
+    assert unambiguous_aliases(answers, aliases) == [[], [], ["light bulb"], [], ["バス"], []]
+
+
 @pytest.mark.parametrize(
     ("riddle", "answer", "expected"),
     [
@@ -67,10 +144,76 @@ def test_an_alias_that_names_another_answer_is_dropped():
         ("Cold ice-cream am I", "ice cream", True),
         ("I have a heart", "art", False),
         ("Ice, and later cream", "ice cream", False),
+        ("I walk on ice. Cream is my coat", "ice cream", False),
+        ("I am a lightbulb", "light bulb", True),
+        ("Two light bulbs", "lightbulb", True),
+        ("Send me by e-mail", "email", True),
+        ("Meet me at noon", "meat", False),
+        ("I drag on for ages", "dragon", False),
+        ("I run to get her", "together", False),
+        ("Ask the rapist", "therapist", False),
+        ("In my car pet hairs lie", "carpet", False),
+        ("A St. Bernard found me", "St. Bernard", True),
+        ("I have 1,000 eyes", "1000", True),
+        ("I am -1", "1", False),
+        ("I am 3.14", "3", False),
+        ("I am an ox", "ox", True),
+        ("我是一把小提琴", "小提琴", True),
+        ("我很小\N{FULLWIDTH COMMA}提琴是我的朋友", "小提琴", False),
+        ("我是violin的弓", "violin", True),
+        ("私はバスです", "バス", True),
+        ("私はパスです", "バス", False),
+        ("ฉันคือเสือตัวใหญ่", "เสือ", True),
+        ("ฉันใส่เสื้อ", "เสือ", False),
+        ("나는 바이올린입니다", "바이올린", True),
+        ("मैं दाल हूँ", "दिल", False),
     ],
 )
 def test_leaks(riddle, answer, expected):
     assert leaks(riddle, answer) == expected
+
+
+@pytest.mark.parametrize(
+    ("riddle", "aliases", "expected"),
+    [
+        ("I am a fiddle with no strings", ["viol", "fiddle"], True),
+        ("Two Fiddles", ["fiddle"], True),
+        ("He and I are as one", ["He", "I", "As", "A.S."], False),
+        ("It is so", ["ITS"], False),
+        ("我是一把琴", ["琴"], True),
+    ],
+)
+def test_an_alias_leaks_unless_it_is_one_or_two_latin_letters(riddle, aliases, expected):
+    assert leaks(riddle, "violin", aliases) == expected
+
+
+NAMES = st.lists(st.text("bcdklo", min_size=3, max_size=6), min_size=1, max_size=3)
+# Letters, and marks that make other letters of them.
+SCRIPTS = ["ハヒスン\u3099\u309a", "दलक\u093e\u093f\u094d", "สอก\u0e37\u0e49\u0e48", "bcdklo"]
+
+
+@given(NAMES, st.sampled_from(["", " ", "-"]), st.sampled_from(["", "The ", "a "]))
+def test_spacing_does_not_count_and_what_is_rewarded_leaks(parts, space, article):
+    guess, name = article + space.join(parts), " ".join(parts)
+    assert is_answer(guess, "violin", [name], "normalised")
+    assert leaks(f"You see {guess} here.", "violin", [name])
+
+
+@given(st.sampled_from(SCRIPTS).flatmap(lambda s: st.tuples(*[st.text(s, min_size=1)] * 2)))
+def test_different_words_never_match(pair):
+    one, other = (unicodedata.normalize("NFD", word) for word in pair)
+    assert same_name(one, other) == (one == other)
+
+
+NUMBERS = st.sampled_from(["-1", "0", "1", "11", ".1", "1.1", "-1.1", "1,111", "1/1"])
+
+
+@given(st.tuples(*[NUMBERS] * 4))
+def test_different_numbers_and_sums_never_match(numbers):
+    a, b, c, d = numbers
+    assert same_name(a, b) == (a == b)
+    for one, other in product("+-*^:=", repeat=2):
+        assert same_name(a + one + b, c + other + d) == ((a, one, b) == (c, other, d))
 
 
 @given(st.text(), st.text())

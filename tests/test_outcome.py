@@ -1,11 +1,14 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.rounds import outcomes
 from support.server import block
 
+from metar.answers.table import answers_from_file
 from metar.riddles.dataset import splits
 from metar.riddles.outcome import Attempt, judge
 from metar.riddles.review import distinct, read_verdicts
+from metar.riddles.rounds import play_round
 
 ATTEMPTS = {
     "R": Attempt("s", "right", matches=True, accepted=True),
@@ -48,6 +51,7 @@ def test_a_pass_is_verifiable_and_challenging(attempts, threshold):
 
 def test_each_guess_is_reviewed_once_in_a_neutral_order():
     assert distinct(["dog", "The cats", "cat", "Dog."]) == ["cat", "dog"]
+    assert len(distinct(["light bulb", r"\boxed{lightbulb}", "バス", "パス"])) == 3
 
 
 @pytest.mark.parametrize(
@@ -56,6 +60,7 @@ def test_each_guess_is_reviewed_once_in_a_neutral_order():
         (block(1, "cat", True) + block(2, "dog", False), [True, False]),
         (block(2, "Dog", False) + "\nand\n" + block(1, "a cat", True), [True, False]),
         (block(1, "cat", True) * 2 + block(2, "dog", True), [True, True]),
+        (block(1, "cat", "**True**") + block(2, r"\boxed{dog}", "`false`"), [True, False]),
         (block(1, "cat", True), None),
         (block(1, "cat", True) + block(1, "cat", False) + block(2, "dog", False), None),
         (block(1, "dog", True) + block(2, "cat", False), None),
@@ -66,6 +71,24 @@ def test_each_guess_is_reviewed_once_in_a_neutral_order():
 def test_a_review_is_read_right_or_not_at_all(reply, expected):
     verdicts = read_verdicts(reply, ["cat", "dog"])
     assert (verdicts and [verdict.accepted for verdict in verdicts]) == expected
+
+
+@pytest.mark.parametrize(
+    ("riddle", "guess", "matching", "outcome"),
+    [
+        ("I am a fiddle", "violin", "normalised", "LEAK"),
+        ("I am a fiddle", "violin", "exact", "EASY"),
+        ("I sing", r"So it is $\boxed{\text{Fiddle}}$.", "normalised", "EASY"),
+    ],
+)
+def test_a_trial_takes_what_the_reward_takes(study, server, riddle, guess, matching, outcome):
+    server.script = lambda model, prompt: f"<riddle>{riddle}</riddle><answer>{guess}</answer>"
+    study.set("matching", matching)
+    source, answers, trials = (study.folder / name for name in ("a.csv", "answers", "trials"))
+    source.write_text("answer,aliases\nviolin,fiddle\n")
+    answers_from_file(source, study.settings.answers, answers)
+    play_round(study.settings, 0, answers, trials)
+    assert outcomes(trials) == {"violin": outcome}
 
 
 @given(st.permutations([f"thing {n}" for n in range(100)]))

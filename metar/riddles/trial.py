@@ -45,7 +45,8 @@ class Trial:
             stage_done()
             if self.riddle is None:
                 return Outcome.ERROR, None
-            if leaks(self.riddle, self.row["answer"]):
+            aliases = [] if self.door.settings.matching == "exact" else self.row["aliases"]
+            if leaks(self.riddle, self.row["answer"], aliases):
                 return Outcome.LEAK, None
             await self._solve()
             stage_done()
