@@ -12,9 +12,9 @@ Givens = list[list[int | None]]
 
 
 def binario(puzzle: Puzzle, attempt: Attempt) -> bool:
-    givens = _givens(puzzle.question, blank=None)
     if (claims_none := attempt.says("No valid solution")) or puzzle.says("No valid solution"):
         return claims_none and puzzle.says("No valid solution")
+    givens = _givens(puzzle.question, blank=None)
     grid = attempt.grid(signed=False, spaced_only=True)
     is_binary = Fault.RULE_UNCHECKED in attempt.faults or all(set(row) <= {0, 1} for row in grid)
     return (
@@ -40,7 +40,8 @@ def sudoku(puzzle: Puzzle, attempt: Attempt, box: int) -> bool:
 
 
 def magic_square(puzzle: Puzzle, attempt: Attempt) -> bool:
-    givens = _givens(puzzle.question, blank=None)
+    """Without the puzzle in `meta`, only the stored square is known to fit it."""
+    givens = _givens(puzzle.meta.get("question") or puzzle.answer, blank=None)
     grid = attempt.grid(signed=Fault.MAGIC_NEGATIVE not in attempt.faults)
     if Fault.ONE_SOLUTION_ONLY in attempt.faults or grid == puzzle.answer:
         return bool([row[:3] for row in grid[:3]] == puzzle.answer)

@@ -22,19 +22,20 @@ Marks: TypeAlias = tuple[str, ...]
 THREES = [(0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6)]
 
 
-def same_cells(puzzle: Puzzle, attempt: Attempt, none: str) -> bool:
-    if (claims_none := attempt.says(none, quoted=True)) or puzzle.says(none):
-        return claims_none and puzzle.says(none)
+def same_cells(puzzle: Puzzle, attempt: Attempt, none: list[str]) -> bool:
+    if (claims_none := attempt.says(*none, quoted=True)) or puzzle.says(*none):
+        return claims_none and puzzle.says(*none)
     return set(attempt.cells()) == set(map(tuple, puzzle.answer))
 
 
 def light_up(puzzle: Puzzle, attempt: Attempt) -> bool:
-    board = _cells(board_rows(puzzle.question))
+    """Without the puzzle in `meta`, only the stored bulbs are known to fit it."""
+    board = _cells(board_rows(puzzle.meta.get("question") or ""))
     if (claims_none := attempt.says("No solution", "no solution")) or puzzle.says("No solution"):
         return claims_none and puzzle.says("No solution")
     bulbs = attempt.cells()
     if (is_stored := sorted(bulbs) == sorted(map(tuple, puzzle.answer))) or (
-        Fault.ONE_SOLUTION_ONLY in attempt.faults
+        Fault.ONE_SOLUTION_ONLY in attempt.faults or not board
     ):
         return is_stored
     empty, lit = _where(board, "."), set(bulbs)
@@ -131,10 +132,10 @@ def _in_sight(cell: Cell, empty: set[Cell]) -> Iterator[Cell]:
 
 CHECKERS: dict[str, Checker] = {
     "campsite": campsite,
-    "hitori": partial(same_cells, none="No valid solution"),
-    "kakurasu": partial(same_cells, none="No valid solution"),
+    "hitori": partial(same_cells, none=["No valid solution"]),
+    "kakurasu": partial(same_cells, none=["No valid solution", "无有效解决方案"]),
     "light_up": light_up,
-    "minesweeper": partial(same_cells, none="Unable to determine"),
+    "minesweeper": partial(same_cells, none=["Unable to determine"]),
     "star_battle": star_battle,
     "tic_tac_toe": tic_tac_toe,
 }

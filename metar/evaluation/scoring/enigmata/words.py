@@ -5,6 +5,8 @@ import re
 from metar.evaluation.scoring.enigmata.attempt import Attempt, Checker, Puzzle, table_rows
 from metar.evaluation.scoring.faults import Fault
 
+NO_SOLUTION = "No valid solution"
+
 
 def plaintext(puzzle: Puzzle, attempt: Attempt) -> bool:
     given, wanted = attempt.word().split(), str(puzzle.answer).split()
@@ -32,6 +34,10 @@ def integer_list(puzzle: Puzzle, attempt: Attempt) -> bool:
 
 
 def crossword(puzzle: Puzzle, attempt: Attempt) -> bool:
+    # Upstream takes any sentence in quotes for the claim that there is no solution.
+    claims_none = attempt.says("" if attempt.is_strict else NO_SOLUTION, quoted=True)
+    if claims_none or puzzle.says(NO_SOLUTION):
+        return claims_none and puzzle.says(NO_SOLUTION)
     wanted = {
         way: ",".join(puzzle.answer[way]).replace(" ", "").lower() for way in ("across", "down")
     }
