@@ -86,6 +86,8 @@ def latest(*candidates: Found | None) -> str | None:
 
 def unwrapped(answer: str) -> str:
     """The answer itself, from inside any nesting of tags, boxes, cues, Markdown and LaTeX."""
+    if answer.isalnum() and answer.isascii():
+        return answer
     for _ in range(DEEPEST):
         answer = undecorated(answer)
         if "\\" not in answer and not may_have_a_cue(answer):

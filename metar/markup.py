@@ -17,7 +17,8 @@ BRACE = re.compile(r"\\.|[{}]")
 LEADING = re.compile(rf"(?:#{{1,6}} |> |\\(?:{STYLES})\b|\\[ ,;!])\s*")
 ELEMENT = re.compile(rf"<({HTML})>(.*)</\1>", re.DOTALL)
 LANGUAGE = re.compile(r"\A[a-z]+\n(?=\s*\S)")
-BOARD = re.compile(r'[*_](?=.*[\n ])[-*_.XO"\n ]+')  # its first and last cells are no emphasis
+# A board's first and last cells are no emphasis.
+BOARD = re.compile(r'[*_](?=\S{0,40}+\s)[-*_.XO"\n ]{1,2000}+')
 PAIRS = [(mark, mark) for mark in ("```", "**", "__", "$$", "$", "`", "*", "_")]
 PAIRS += [("\\(", "\\)"), ("\\[", "\\]")]
 ENCLOSURES = [*PAIRS[-2:], ("{", "}"), *((f"<{name}>", f"</{name}>") for name in HTML.split("|"))]

@@ -42,6 +42,9 @@ SEVERAL = "several"
 
 def chosen_letter(text: str, options: Options) -> str | None:
     """The last choice stated as an answer, by its letter or its full text. Never a guess."""
+    cue, _, letter = text.rstrip().rpartition("\n")[2].partition(" ")
+    if cue == "Answer:" and letter in options:  # as asked for, and by far the most common
+        return letter
     for statement in statements(text):
         if choice := _stated(statement, options):
             return choice if choice in options else None
