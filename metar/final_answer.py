@@ -67,7 +67,7 @@ def last_tagged(text: str) -> Found | None:
 
 
 def last_boxed(text: str) -> Found | None:
-    return next(_boxed(text), None) if "\\" in text else None
+    return next(_boxed(text), None) if "box" in text else None
 
 
 def after_the_last_cue(text: str) -> Found | None:

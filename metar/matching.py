@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from metar.final_answer import unwrapped
+from metar.final_answer import LONGEST_LINE, unwrapped
 from metar.markup import SPACE, without_fonts
 from metar.plurals import plurals
 from metar.stored_names import unambiguous_aliases as unambiguous_aliases
@@ -100,6 +100,8 @@ def _without_article(text: str) -> str:
 @lru_cache(maxsize=1 << 16)
 def _name(text: str) -> _Name:
     text = unwrapped(text)
+    if len(text) > LONGEST_LINE:  # no name, and Unicode sorts a run of marks in quadratic time
+        return _Name(text, "", frozenset(), frozenset())
     if "\\" in text or "{" in text:
         text = SPACE.sub(" ", without_fonts(text)).replace("{,}", ",").replace("\\%", "%")
     key = _closed_up(normalise(text))

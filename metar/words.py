@@ -66,7 +66,7 @@ def accents(text: str) -> set[tuple[int, str]]:
     found, letters = set(), 0
     text = folded(text, keep_accents=True)
     for position, character in enumerate(text):
-        if ACCENT.match(text, position):
+        if ACCENT.match(text, position, position + 1):
             found.add((letters, character))
         letters += character.isalnum()
     return found

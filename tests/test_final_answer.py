@@ -181,7 +181,9 @@ def test_real_responses_are_read_as_upstream_does_except_where_it_errs():
     assert differing == dict.fromkeys(refusals + unfinished + two_choices + no_option) | misread
 
 
-@pytest.mark.parametrize("piece", ["<answer>", "</answer>", "{", "}", "*", "\\boxed{", "answer: "])
+@pytest.mark.parametrize(
+    "piece", ["<answer>", "</answer>", "{", "}", "*", "\\boxed{", "answer: ", "\u0301"]
+)
 @pytest.mark.parametrize("reader", READERS)
 def test_a_model_that_loops_is_read_in_linear_time(reader, piece):
     is_right, right, _ = READERS[reader]

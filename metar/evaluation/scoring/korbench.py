@@ -55,7 +55,7 @@ def _read(text: str, category: str, faults: Faults) -> str | None:
     answer = latest(asked_for, last_tagged(text), last_boxed(text))
     if answer is None:
         return _stated(text)
-    inner = _last(answer)
+    inner = _last(answer) if "[[" in answer else None
     return unwrapped(inner.text if inner else answer)
 
 
@@ -154,4 +154,6 @@ def _word_characters(text: str) -> str:
 
 
 def _without(text: str, characters: str) -> str:
-    return text.translate(dict.fromkeys(map(ord, characters)))
+    for character in characters:
+        text = text.replace(character, "")
+    return text
