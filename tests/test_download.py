@@ -138,6 +138,38 @@ def test_a_dump_that_has_expired_gives_way_to_the_newest(study, mirror):
     assert fetch(study, mirror) == NEWER
 
 
+def test_a_dump_with_a_checksum_and_no_file_is_passed_over(study, mirror):
+    dated = "/entities/20270111/wikidata-20270111-all.json.gz"
+    mirror.publish_dump("20270111", NEWER)
+    del mirror.files[dated]
+    assert fetch(study, mirror) == DUMP
+    with pytest.raises(MetarError, match=r"no such file \(404\). Give another URL"):
+        fetch(study, mirror, dated)
+
+
+def test_with_no_dump_left_the_advice_is_not_to_run_again(study, mirror):
+    del mirror.files["/entities/20270104/wikidata-20270104-all.json.gz"]
+    with pytest.raises(
+        MetarError, match=r"20270104 has a checksum, but no file.* Give another URL"
+    ):
+        fetch(study, mirror)
+
+
+def test_a_mirror_that_lacks_the_dated_qrank_gives_its_undated_one(study, mirror):
+    mirror.publish_qrank("20270110", NEWER)
+    mirror.files["/download/qrank.csv.gz"] = mirror.files.pop("/download/qrank-20270110.csv.gz")
+    assert fetch(study, mirror, "/download/qrank.csv.gz") == NEWER
+
+
+def test_a_pinned_dump_that_is_gone_gives_way_at_the_next_run(study, mirror):
+    mirror.faults = [DROP | {"ignore_range": True}] * 4 + [{"status": 410}]
+    for message in ("stuck at byte", "Run again to take the newest"):
+        with pytest.raises(MetarError, match=message):
+            fetch(study, mirror)
+    mirror.publish_dump("20270111", NEWER)
+    assert fetch(study, mirror) == NEWER
+
+
 def test_free_disk_is_checked_first(study, mirror, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda folder: SimpleNamespace(free=len(DUMP) - 1))
     with pytest.raises(MetarError, match="Point `cache` at a larger disk"):

@@ -71,9 +71,19 @@ def test_a_rate_limit_is_waited_out(study, service):
     assert len(classes(study)) == 67
 
 
-def test_a_service_that_always_fails_gets_few_queries(study, service):
-    service.script = lambda query, body: (500, b"")
-    with pytest.raises(MetarError, match="no whole answer"):
+@pytest.mark.parametrize(
+    ("status", "sent", "cause"),
+    [
+        (500, b"", "the service failed with status 500"),
+        (504, b"<html>", "the query timed out"),
+        (200, b'{"head": {java.util.concurrent.TimeoutException', "the query timed out"),
+        (200, b'{"head": {"vars": ["it', "the answer broke off"),
+        (200, b"<html>Query builder</html>", "it sent '<html>.* Check wikidata.sparql"),
+    ],
+)
+def test_a_service_that_always_fails_gets_few_queries(study, service, status, sent, cause):
+    service.script = lambda query, body: (status, sent)
+    with pytest.raises(MetarError, match=f"no whole answer, even to a small query: {cause}"):
         classes(study)
     assert len(service.requests) < 10
 

@@ -15,13 +15,14 @@ from metar.answers.sources import web
 from metar.answers.sources.releases import Release, resolve
 from metar.config import Settings
 from metar.errors import MetarError
-from metar.files import digest, file_digest, write_json
+from metar.files import digest, file_digest, read_json, write_json
 from metar.progress import Progress
 
 log = logging.getLogger(__name__)
 
 CHUNK_BYTES = 1 << 16
 PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
+GONE = (404, 410)
 BROKEN = (
     requests.ConnectionError,
     requests.exceptions.ChunkedEncodingError,
@@ -51,25 +52,36 @@ def _fetch(settings: Settings, url: str) -> tuple[Release, Path]:
     request = digest([url, settings.wikidata.snapshot])
     # What "latest" meant is recorded, so a restart next week goes on with the same file.
     pin = downloads / f"{request}.json"
+    was_pinned = pin.exists()
     try:
         with web.session(settings.wikidata.contact, PASSING_STATUSES) as http:
-            if not pin.exists():
-                write_json(resolve(http, url), pin)
-            release = msgspec.json.decode(pin.read_bytes(), type=Release)
-            folder = downloads / (digest(release.checksum) if release.checksum else request)
-            path = folder / (PurePosixPath(urlsplit(release.url).path).name or "download")
-            if not path.exists():
-                folder.mkdir(exist_ok=True)
-                with FileLock(folder / ".lock"):  # another study may share the cache
-                    if not path.exists():
-                        _download(http, release, path)
+            for release in [read_json(pin, Release)] if was_pinned else resolve(http, url):
+                if not was_pinned:
+                    write_json(release, pin)
+                folder = downloads / (digest(release.checksum) if release.checksum else request)
+                try:
+                    return release, _fetch_once(http, release, folder)
+                except requests.HTTPError as error:
+                    if (status := getattr(error.response, "status_code", None)) not in GONE:
+                        raise
+                    log.warning(f"There is no file at {release.url}")
+                    pin.unlink(missing_ok=True)
     except (requests.RequestException, msgspec.DecodeError) as error:
-        is_gone = getattr(getattr(error, "response", None), "status_code", None) in (404, 410)
-        if is_gone:  # old releases are deleted upstream
-            pin.unlink(missing_ok=True)
-        advice = "Check the address; for `latest`, run again" if is_gone else "Run again to resume"
-        raise MetarError(f"Cannot download {url}: {error}\n{advice}.") from error
-    return release, path
+        raise MetarError(f"Cannot download {url}: {error}\nRun again to resume.") from error
+    # Old releases are deleted upstream.
+    may_move_on = was_pinned and release.url != url
+    advice = "Run again to take the newest" if may_move_on else "Give another URL or a file"
+    raise MetarError(f"Cannot download {release.url}: there is no such file ({status}). {advice}.")
+
+
+def _fetch_once(http: requests.Session, release: Release, folder: Path) -> Path:
+    path = folder / (PurePosixPath(urlsplit(release.url).path).name or "download")
+    if not path.exists():
+        folder.mkdir(exist_ok=True)
+        with FileLock(folder / ".lock"):  # another study may share the cache
+            if not path.exists():
+                _download(http, release, path)
+    return path
 
 
 def _download(http: requests.Session, release: Release, path: Path) -> None:

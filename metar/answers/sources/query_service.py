@@ -5,6 +5,7 @@ more than its 60 seconds is halved until the parts fit.
 """
 
 import logging
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 
@@ -28,6 +29,7 @@ PREFIX skos: <http://www.w3.org/2004/02/skos/core#>
 BUSY_STATUSES = (429, 502, 503)
 TIMEOUT_STATUSES = (500, 504)
 SECONDS_AFTER_FAILURE = 2.0  # the service allows 30 failed queries a minute
+LATER = "Run again later to go on from here, or use the dump."
 
 
 class Term(msgspec.Struct):
@@ -64,15 +66,27 @@ class QueryService:
             )
             if response.status_code not in TIMEOUT_STATUSES:
                 response.raise_for_status()
-            # A timeout can also come under 200, as JSON that breaks off into a stack trace.
             return msgspec.json.decode(response.content, type=_Answer).results.bindings
-        except (msgspec.DecodeError, UnicodeDecodeError, ChunkedEncodingError) as error:
-            time.sleep(SECONDS_AFTER_FAILURE)
-            raise TooMuch(
-                f"{self.url} gives no whole answer, even to a small query ({error})."
-            ) from error
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            cause = _what_came(response)
+        except ChunkedEncodingError:
+            cause = f"the connection broke off, as it does when a query has timed out. {LATER}"
         except requests.RequestException as error:
             raise MetarError(f"{self.url}: {error}\nRun again to go on from here.") from error
+        time.sleep(SECONDS_AFTER_FAILURE)
+        raise TooMuch(f"{self.url} gives no whole answer, even to a small query: {cause}")
+
+
+def _what_came(response: requests.Response) -> str:
+    """A timeout can also come under 200, as JSON that breaks off into a stack trace."""
+    body, status = response.content, response.status_code
+    if status == 504 or re.search(rb"Timeout\w*Exception|timed out", body):
+        return f"the query timed out. {LATER}"
+    if status in TIMEOUT_STATUSES:
+        return f"the service failed with status {status}. {LATER}"
+    if not body.strip() or (body.lstrip().startswith(b"{") and not body.rstrip().endswith(b"}")):
+        return f"the answer broke off, as it does when a query has timed out. {LATER}"
+    return f"it sent {body[:80].decode(errors='replace')!r}. Check wikidata.sparql."
 
 
 def in_halves(

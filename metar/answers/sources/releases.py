@@ -1,6 +1,7 @@
 """From an address whose content moves to a dated file and its published checksum."""
 
 import re
+from collections.abc import Iterator
 from urllib.parse import urljoin
 
 import msgspec
@@ -29,33 +30,41 @@ class _DataPackage(msgspec.Struct):
     resources: list[_Resource]
 
 
-def resolve(http: requests.Session, url: str) -> Release:
-    """A mirror that publishes no checksums, or any other address, is taken as it is."""
+def resolve(http: requests.Session, url: str) -> Iterator[Release]:
+    """What the address may mean, the best first: a mirror can list a file that it lacks.
+
+    A mirror that publishes no checksums, or any other address, is taken as it is.
+    """
     name = url.rpartition("/")[2]
     if latest := LATEST_DUMP.fullmatch(name):
-        return _newest_dump(http, url, extension=latest[1])
-    if dated := DATED_DUMP.fullmatch(name):
-        return Release(url, _dump_checksum(http, url, date=dated[1]))
-    if name == "qrank.csv.gz" and (package := _text(http, urljoin(url, "datapackage.json"))):
+        yield from _newest_dumps(http, url, extension=latest[1])
+    elif dated := DATED_DUMP.fullmatch(name):
+        yield Release(url, _dump_checksum(http, url, date=dated[1]))
+        return
+    elif name == "qrank.csv.gz" and (package := _text(http, urljoin(url, "datapackage.json"))):
         for resource in msgspec.json.decode(package, type=_DataPackage).resources:
             if resource.name == "qrank":
-                return Release(urljoin(url, resource.path), resource.hash)
-    return Release(url)
+                yield Release(urljoin(url, resource.path), resource.hash)
+    yield Release(url)
 
 
-def _newest_dump(http: requests.Session, url: str, extension: str) -> Release:
+def _newest_dumps(http: requests.Session, url: str, extension: str) -> Iterator[Release]:
     """Many dated folders hold only other formats. A dump's checksum appears when it is whole."""
     folder = urljoin(url, ".")
     dates = set(re.findall(r'href="(\d{8})/"', _text(http, folder)))
+    listed = []
     for date in sorted(dates, reverse=True):
         dated = f"{folder}{date}/wikidata-{date}-all{extension}"
         if checksum := _dump_checksum(http, dated, date):
-            return Release(dated, checksum)
+            listed.append(date)
+            yield Release(dated, checksum)
     if dates:
-        raise MetarError(
-            f"{folder} lists no finished {extension} dump. Give a dated URL or a file."
+        lacking = (
+            f" That of {', '.join(listed)} has a checksum, but no file (404)." if listed else ""
         )
-    return Release(url)
+        raise MetarError(
+            f"{folder} lists no finished {extension} dump.{lacking} Give another URL or a file."
+        )
 
 
 def _dump_checksum(http: requests.Session, url: str, date: str) -> str | None:
