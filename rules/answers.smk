@@ -1,5 +1,5 @@
 from metar.answers import taxonomy
-from metar.answers.blocklist import blocklist_files
+from metar.answers.blocklist import blocklist_files, blocklists_for_own_answers
 
 TAXONOMY = settings.answers.taxonomy or taxonomy.SHIPPED
 
@@ -62,6 +62,11 @@ if settings.answers.file:
     rule own_answers:
         input:
             supplied(settings.answers.file),
+            [
+                file
+                for each in blocklists_for_own_answers(settings.answers.blocklist)
+                for file in supplied(each)
+            ],
         output:
             "<results>/answers.parquet",
         log:

@@ -10,7 +10,7 @@ from metar.answers import taxonomy
 from metar.answers.sources.class_table import COLUMNS, Class
 from metar.answers.sources.dump import scan_dump
 from metar.answers.sources.qrank import read_qrank
-from metar.answers.table import Outputs, answers_from_file, answers_from_wikidata
+from metar.answers.table import Outputs, answers_from_file, answers_from_wikidata, own_answers
 from metar.errors import MetarError
 
 
@@ -145,7 +145,8 @@ def test_the_audit_accounts_for_every_class_and_names_odd_seeds(tmp_path, caplog
 @pytest.mark.parametrize(
     ("row", "message"),
     [
-        ("a,b,c,food,", "not one like Q42"),
+        ("a,b,c,https://www.wikidata.org/wiki/Q7,", "row 3: it lists Q7 twice, here and in row 2"),
+        ("a,b,c,food,", "row 3: .* not one like Q42"),
         ("a,b,c,Q1,deep", "max_depth"),
         ("a,b,c,q7,", "Q7 twice"),
     ],
@@ -175,8 +176,35 @@ def test_an_own_list_may_repeat_a_row_but_not_contradict_itself(tmp_path):
     answers_from_file(path, rules, tmp_path / "out")
     assert pl.read_parquet(tmp_path / "out")["answer", "qid"].rows() == [("spring", None)]
     path.write_text("answer,description\nspring,season\nSpring,coil\n")
-    with pytest.raises(MetarError, match="twice"):
+    with pytest.raises(MetarError, match="row 3: 'Spring' is listed twice, and row 2 differs"):
         answers_from_file(path, rules, tmp_path / "out")
+
+
+def test_a_block_list_applies_to_an_own_list_unless_it_is_the_default(tmp_path, caplog):
+    path, mine = tmp_path / "a.csv", str(tmp_path / "block.txt")
+    path.write_text("answer,qid\nPepsi,\napple,\npear,Q3\nplum,\nfig,\n")
+    (tmp_path / "block.txt").write_text("- The Apples\n- wd:Q3\n")
+
+    def kept(**rules):
+        return own_answers(path, settings_with(answers=rules).answers)["answer"].to_list()
+
+    assert kept() == ["Pepsi", "apple", "pear", "plum", "fig"]
+    answers_from_file(path, settings_with().answers, tmp_path / "out")
+    assert "spares your own answers, such as ['Pepsi']" in caplog.text
+    assert kept(blocklist=[mine], limit=2) == ["Pepsi", "plum"]
+    assert kept(blocklist=["shipped", mine]) == ["plum", "fig"]
+    with pytest.raises(MetarError, match="Every answer"):
+        kept(blocklist=[str(path)])
+
+
+def test_an_edit_to_a_block_list_remakes_an_own_list(study):
+    (study.folder / "a.txt").write_text("apple\npear\n")
+    (study.folder / "block.txt").write_text("apple\n")
+    study.config["answers"] |= {"file": "a.txt", "blocklist": ["block.txt"]}
+    study.run("results/answers.parquet")
+    assert study.table("answers.parquet")["answer"].to_list() == ["pear"]
+    (study.folder / "block.txt").write_text("pear\n")
+    assert study.planned("results/answers.parquet") == {"own_answers"}
 
 
 @pytest.mark.parametrize(("depth", "count"), [(1, 183), (2, 473), (3, 777), (4, 1016)])

@@ -5,10 +5,12 @@ import zipfile
 
 import openpyxl
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from metar.errors import MetarError
-from metar.tables import MOST_BYTES, read_table
+from metar.tables import LONGEST_CELL, MOST_BYTES, limits, read_table
 
 CLEAN = [
     {"answer": "NA", "aliases": ["null", "n/a"]},
@@ -57,7 +59,10 @@ def test_a_plain_list_may_have_the_word_answer_in_it(tmp_path):
         ("answer,aliases\ncat,kitty,puss\n", "row 2: more cells"),
         ("answer,Answer\ncat,dog\n", "answer twice"),
         ('answer\n"cat\ndog\n', "row 3: unexpected end"),
-        ("answer\ncafé".encode("cp1252"), "not UTF-8"),
+        ("answer\ncafé".encode("cp1252"), "row 2: this is not UTF-8"),
+        ('answer\nant\n"cat\ndog\n', "quote that opens in row 3"),
+        ("answer,aliases\ncat,\naliases,answer\n,dog\n", "row 3: the header comes again"),
+        ("answer,aliases\ncat,\ndog,#N/A\n", "row 3: aliases is the spreadsheet error #N/A"),
     ],
 )
 def test_what_is_ambiguous_is_refused_with_its_cause(tmp_path, content, message):
@@ -108,6 +113,21 @@ def test_an_ambiguous_workbook_is_refused(tmp_path, sheets, message):
         read_table(workbook(tmp_path / "a.xlsx", *sheets), ["answer"])
 
 
+def refusals_in_a_gigabyte(folder):
+    program = """
+import pathlib, resource, sys
+from metar.tables import MetarError, read_table
+resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
+for path in pathlib.Path(sys.argv[1]).iterdir():
+    try:
+        read_table(path, ["answer"], ["aliases"])
+    except MetarError as error:
+        print(error)
+"""
+    said = subprocess.check_output([sys.executable, "-c", program, folder], text=True, timeout=300)
+    return said.splitlines()
+
+
 def test_what_is_past_a_limit_is_refused_under_a_cap_on_memory(tmp_path):
     with (tmp_path / "sparse.csv").open("wb") as file:
         file.truncate(10**11)
@@ -118,17 +138,45 @@ def test_what_is_past_a_limit_is_refused_under_a_cap_on_memory(tmp_path):
     pl.select(answer=pl.repeat("a", 10**6)).write_parquet(tmp_path / "long.parquet")
     (tmp_path / "long.txt").write_text("\n" * 10**7)
     (tmp_path / "wide.csv").write_text("answer\n" + "a" * 10**6)
-    program = """
-import pathlib, resource, sys
-from metar.tables import MetarError, read_table
-resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
-for path in pathlib.Path(sys.argv[1]).iterdir():
-    try:
-        read_table(path, ["answer"])
-    except MetarError as error:
-        print(error)
-"""
-    said = subprocess.check_output(
-        [sys.executable, "-c", program, tmp_path], text=True, timeout=300
+    assert ["limit" in line for line in refusals_in_a_gigabyte(tmp_path)] == [True] * 5
+
+
+def test_a_text_that_is_stored_once_counts_each_time_that_it_is_used(tmp_path):
+    cell = "a" * LONGEST_CELL
+    repeated = pa.DictionaryArray.from_arrays(pa.array([0] * 45_000), [cell])
+    in_a_list = pa.ListArray.from_arrays([0, 45_000], repeated)
+    pq.write_table(pa.table({"answer": repeated}), tmp_path / "a.parquet", store_schema=False)
+    pq.write_table(pa.table({"answer": repeated}), tmp_path / "categories.parquet")
+    pq.write_table(
+        pa.table({"answer": ["a"], "aliases": in_a_list}),
+        tmp_path / "b.parquet",
+        store_schema=False,
     )
-    assert ["limit" in line for line in said.splitlines()] == [True] * 5
+    batch = pa.table({"answer": [cell] * 500})
+    delta = {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"}
+    pq.write_table(pa.concat_tables([batch] * 20), tmp_path / "delta.parquet", **delta)
+    assert ["limit" in line for line in refusals_in_a_gigabyte(tmp_path)] == [True] * 4
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".txt", ".jsonl", ".parquet", ".xlsx"])
+def test_the_limit_counts_rows_of_data_and_nothing_else(tmp_path, monkeypatch, suffix):
+    monkeypatch.setattr(limits, "MOST_ROWS", 3)
+
+    def read_so_many(count):
+        path, table = tmp_path / f"a{suffix}", pl.DataFrame({"answer": list("abcd"[:count])})
+        match suffix:
+            case ".csv":
+                path.write_text("A title\n\n" + table.write_csv().replace("\n", "\n\n"))
+            case ".txt":
+                path.write_text(table.write_csv().replace("\n", "\n\n"))
+            case ".jsonl":
+                path.write_text(table.write_ndjson().replace("\n", "\n\n"))
+            case ".parquet":
+                table.write_parquet(path)
+            case ".xlsx":
+                workbook(path, [["A title"], ["answer"], *table.rows()])
+        return len(read_table(path, ["answer"]))
+
+    assert read_so_many(3) == 3
+    with pytest.raises(MetarError, match="past the limit"):
+        read_so_many(4)

@@ -1,11 +1,10 @@
 """Answers that nobody wants riddles about."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from metar.answers.taxonomy import QID
-from metar.matching import normalise, spellings
+from metar.answers.taxonomy import as_qid
+from metar.names import Names
 from metar.tables import read_table
 
 SHIPPED = Path(__file__).with_name("blocklist.tsv")
@@ -15,18 +14,18 @@ def blocklist_files(names: Iterable[str]) -> list[Path]:
     return [SHIPPED if name == "shipped" else Path(name) for name in names]
 
 
+def blocklists_for_own_answers(names: Sequence[str]) -> list[Path]:
+    """The default is there for what Wikidata turns up, not for words that the user chose."""
+    return [] if list(names) == ["shipped"] else blocklist_files(names)
+
+
 class Blocklist:
     """An entry is a Q-id, or a whole label in any of its spellings. Subclasses are not blocked."""
 
     def __init__(self, files: Iterable[Path]) -> None:
         entries = {entry for path in files for entry in read_table(path, ["answer"])["answer"]}
-        self.qids = {entry.upper() for entry in entries if re.fullmatch(QID, entry.upper())}
-        self.names = {normalise(entry) for entry in entries}
-        self.spellings: set[str] = set().union(*map(spellings, entries))
+        self.qids = {qid for entry in entries if (qid := as_qid(entry))}
+        self.names = Names(entries)
 
-    def has(self, qid: str, label: str) -> bool:
-        return (
-            qid in self.qids
-            or normalise(label) in self.spellings
-            or not self.names.isdisjoint(spellings(label))
-        )
+    def has(self, qid: str | None, label: str) -> bool:
+        return qid in self.qids or label in self.names

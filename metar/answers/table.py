@@ -9,14 +9,21 @@ import polars as pl
 
 from metar.answers import graph
 from metar.answers.audit import audit_seeds
-from metar.answers.blocklist import Blocklist, blocklist_files
+from metar.answers.blocklist import Blocklist, blocklist_files, blocklists_for_own_answers
 from metar.answers.selection import KEPT, sift, spread
-from metar.answers.taxonomy import read_taxonomy
+from metar.answers.taxonomy import as_qid, read_taxonomy
 from metar.config.settings import Answers
 from metar.errors import MetarError
 from metar.files import Columns, write_csv, write_parquet
 from metar.matching import normalise
-from metar.tables import read_table, with_unambiguous_aliases
+from metar.tables import (
+    fault,
+    read_numbered,
+    read_table,
+    with_plain_answers,
+    with_unambiguous_aliases,
+)
+from metar.tables.lists import LIST_SUFFIXES, unmarked
 
 log = logging.getLogger(__name__)
 
@@ -74,21 +81,46 @@ def answers_from_wikidata(
 
 
 def answers_from_file(file: Path, rules: Answers, output: Path) -> None:
-    _write(own_answers(file, rules), output)
+    table = own_answers(file, rules)
+    configured = Blocklist(blocklist_files(rules.blocklist))
+    if spared := [answer for answer in table["answer"] if configured.has(None, answer)]:
+        log.warning(f"The default block list spares your own answers, such as {spared[:10]}")
+    _write(table, output)
 
 
 def own_answers(file: Path, rules: Answers) -> pl.DataFrame:
-    table = with_unambiguous_aliases(read_answers(file))
+    table = read_answers(file)
+    if files := blocklists_for_own_answers(rules.blocklist):
+        table = _without_blocked(file, table, Blocklist(files))
+    table = with_unambiguous_aliases(table)
     return table.filter(spread(table) < (rules.limit or len(table)))
 
 
 def read_answers(file: Path) -> pl.DataFrame:
-    table = read_table(file, ["answer"], ["description", "aliases", "h1", "h2", "h3"])
-    table = table.unique(maintain_order=True)
-    names = pl.col("answer").map_elements(normalise, return_dtype=pl.String)
-    if twice := table.filter(names.is_duplicated())["answer"].to_list():
-        raise MetarError(f"{file} has these answers twice, in rows that differ: {twice[:10]}")
-    return table
+    columns = ["description", "aliases", "h1", "h2", "h3"]
+    table = with_plain_answers(file, read_numbered(file, ["answer"], columns))
+    may_be_pasted = len(table) > 1 and file.suffix.lower() not in LIST_SUFFIXES
+    if may_be_pasted and (bare := unmarked(table["answer"].to_list())):
+        table = table.with_columns(answer=pl.Series(bare))
+    table = table.unique(["answer", *columns], keep="first", maintain_order=True)
+    row_of: dict[str, int] = {}
+    for row, answer in table["row", "answer"].iter_rows():
+        if (first := row_of.setdefault(normalise(answer) or answer, row)) != row:
+            cause = f"{answer!r} is listed twice, and row {first} differs from this one. Keep one."
+            raise fault(file, row, cause)
+    return table.drop("row")
+
+
+def _without_blocked(file: Path, table: pl.DataFrame, blocklist: Blocklist) -> pl.DataFrame:
+    qids = {}
+    if blocklist.qids:
+        given = read_table(file, ["answer"], ["qid"]).drop_nulls()
+        qids = {answer: as_qid(qid) for answer, qid in given.iter_rows()}
+    blocked = pl.Series([blocklist.has(qids.get(answer), answer) for answer in table["answer"]])
+    if blocked.all():
+        raise MetarError(f"Every answer of {file} is on a list in answers.blocklist.")
+    log.info(f"{blocked.sum():,} answers of {file} are on a block list")
+    return table.filter(~blocked)
 
 
 def _described(

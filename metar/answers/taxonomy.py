@@ -5,22 +5,32 @@ from pathlib import Path
 
 import polars as pl
 
-from metar.errors import MetarError
-from metar.tables import read_table
+from metar.tables import fault, read_numbered
 
 SHIPPED = Path(__file__).with_name("taxonomy.tsv")
-QID = r"Q[1-9][0-9]{0,11}"
+# Alone, as a query has it, or in the address of its page.
+QID = re.compile(
+    r"(?:wd:|(?:https?://)?(?:\w+\.)?wikidata\.org/(?:wiki|entity)/)?(Q[1-9][0-9]{0,11})",
+    re.IGNORECASE,
+)
+
+
+def as_qid(text: str) -> str | None:
+    return found[1].upper() if (found := QID.fullmatch(text)) else None
 
 
 def read_taxonomy(path: Path, default_depth: int) -> pl.DataFrame:
-    seeds = read_table(path, ["h1", "h2", "h3", "qid"], ["max_depth"]).with_columns(
-        pl.col("qid").str.to_uppercase(), pl.col("max_depth").fill_null(str(default_depth))
+    seeds = read_numbered(path, ["h1", "h2", "h3", "qid"], ["max_depth"]).with_columns(
+        pl.col("max_depth").fill_null(str(default_depth))
     )
-    for name, qid, depth in seeds.select("h3", "qid", "max_depth").iter_rows():
-        if not re.fullmatch(QID, qid):
-            raise MetarError(f"{path}: the qid of {name!r} is {qid!r}, not one like Q42.")
-        if not re.fullmatch(r"[1-9]\d{0,2}([.,]0+)?", depth):
-            raise MetarError(f"{path}: the max_depth of {name!r} is {depth!r}, not 1 to 999.")
-    if twice := sorted(set(seeds.filter(pl.col("qid").is_duplicated())["qid"])):
-        raise MetarError(f"{path} lists {', '.join(twice)} twice.")
-    return seeds.with_columns(pl.col("max_depth").str.extract(r"(\d+)").cast(pl.Int64))
+    row_of: dict[str, int] = {}
+    for row, name, written, depth in seeds.select("row", "h3", "qid", "max_depth").iter_rows():
+        if not (qid := as_qid(written)):
+            raise fault(path, row, f"the qid of {name!r} is {written!r}, not one like Q42.")
+        if not re.fullmatch(r"[1-9][0-9]{0,2}([.,]0+)?", depth):
+            raise fault(path, row, f"the max_depth of {name!r} is {depth!r}, not 1 to 999.")
+        if row_of.setdefault(qid, row) != row:
+            raise fault(path, row, f"it lists {qid} twice, here and in row {row_of[qid]}.")
+    return seeds.drop("row").with_columns(
+        pl.col("max_depth").str.extract(r"(\d+)").cast(pl.Int64), qid=pl.Series(list(row_of))
+    )
