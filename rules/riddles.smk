@@ -65,9 +65,17 @@ else:
             "../scripts/dataset.py"
 
 
+def dataset_to_export(wildcards):
+    from metar.riddles.export import check_export
+
+    with plain_errors():
+        check_export(settings)
+    return "<results>/riddles/dataset.parquet"
+
+
 rule export:
     input:
-        "<results>/riddles/dataset.parquet",
+        dataset_to_export,
     output:
         directory("<results>/riddles/export"),
     log:

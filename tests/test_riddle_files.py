@@ -15,9 +15,9 @@ def test_an_export_can_be_trained_on_beside_the_generated_riddles(study):
     study.run("results/riddles/export")
     folder = study.results / "riddles/export"
     train, test = (pl.read_parquet(folder / f"{name}.parquet") for name in ("train", "test"))
-    assert train.columns == ["instruction", "riddle", "answer", "h1", "h2", "h3"]
+    assert train.columns[:6] == ["instruction", "riddle", "answer", "h1", "h2", "h3"]
     assert (len(train), len(test)) == (8, 2)
-    assert pl.read_ndjson(folder / "train.jsonl").equals(train)
+    assert pl.read_ndjson(folder / "train.jsonl").to_dicts() == train.to_dicts()
     _, header, card = (folder / "README.md").read_text().split("---\n")
     assert yaml.safe_load(header)["configs"][0]["data_files"][1]["path"] == "test.parquet"
     assert all(
@@ -87,3 +87,17 @@ def test_a_files_own_split_is_kept_or_refused_but_never_redrawn(tmp_path):
         path.write_text(f"riddle,answer,split\nc,d,train\na,b,{split}\n")
         with pytest.raises(MetarError, match=f"row of 'b': split '{split}' is not train or test"):
             import_riddles(path, 0, tmp_path / "out")
+
+
+@pytest.mark.parametrize("again", ["violin", "The Violin", "violins"])
+def test_an_answer_in_both_splits_is_not_held_out(study, again):
+    own, dataset = study.folder / "own.csv", study.results / "riddles/dataset.parquet"
+    own.write_text(f"riddle,answer,split\na,violin,train\nb,{again},test\nc,anchor,test\n")
+    study.set("riddles.file", str(own))
+    import_riddles(own, 0, dataset)
+    assert [q.key["answer"] for q in read_questions(study.settings, "riddles")[0]] == ["anchor"]
+
+    own.write_text(f"riddle,answer,split\na,violin,train\nb,{again},test\n")
+    import_riddles(own, 0, dataset)
+    with pytest.raises(MetarError, match="no answer is in the test split alone"):
+        read_questions(study.settings, "riddles")

@@ -13,7 +13,7 @@ from metar.evaluation.benchmark import Question
 from metar.evaluation.benchmarks import benchmark, is_held_out
 from metar.evaluation.sources import fetch
 from metar.files import Columns, digest, write_parquet
-from metar.matching import normalise
+from metar.names import Names
 from metar.prompts import as_chat
 from metar.tables import CHAT
 
@@ -33,10 +33,7 @@ def write_questions(
     definition, entry = benchmark(settings, name), settings.benchmark(name)
     questions, source = read_questions(settings, name)
     for data in own_data:
-        seen = set(
-            map(normalise, pl.read_parquet(data, glob=False).filter(split="train")["answer"])
-        )
-        questions = [q for q in questions if normalise(q.key["answer"]) not in seen]
+        questions = _not_trained_on(questions, data)
     if not questions:
         raise MetarError(f"benchmarks.{name}: every held-out answer is in some run's own data.")
     record = {
@@ -80,11 +77,22 @@ def read_questions(settings: Settings, name: str) -> tuple[list[Question], str]:
         ) from error
     if public and len(questions) != public.rows:
         raise MetarError(f"benchmarks.{name}: {path} has {len(questions)} rows, not {public.rows}.")
+    if is_held_out(settings, name) and not (questions := _not_trained_on(questions, path)):
+        raise MetarError(
+            f"benchmarks.{name}: {path} has no questions, since no answer is in the test split "
+            "alone. To read both splits of an export, give its folder as riddles.file."
+        )
     if not questions:
         raise MetarError(f"benchmarks.{name}: {path} has no questions.")
     if len({question.id for question in questions}) < len(questions):
         raise MetarError(f"benchmarks.{name}: {path} has two questions with the same id.")
     return questions, source
+
+
+def _not_trained_on(questions: Sequence[Question], dataset: Path) -> list[Question]:
+    answers = set(pl.read_parquet(dataset, glob=False).filter(split="train")["answer"])
+    trained_on = Names(answers)
+    return [question for question in questions if question.key["answer"] not in trained_on]
 
 
 def sample(questions: Sequence[Question], limit: int) -> list[Question]:

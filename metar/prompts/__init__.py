@@ -29,6 +29,7 @@ VARIABLES = {
 
 # Without its tags no response would earn a reward.
 ASK_FOR_TAGS = "Put your final answer between <answer> and </answer>."
+MARK = "{riddle}"
 
 JINJA = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
 
@@ -65,10 +66,15 @@ def whole_prompt(instruction: str | None, riddle: str) -> str | None:
     """An instruction may hold its riddle, mark its place, or be meant to go before it."""
     if instruction is None:
         return None
-    prompt = instruction.replace("{riddle}", riddle)
-    if " ".join(riddle.split()) not in " ".join(prompt.split()):
+    is_filled = MARK in riddle and riddle in instruction  # then the mark is the riddle's own text
+    prompt = instruction if is_filled else instruction.replace(MARK, riddle)
+    if squeezed(riddle) not in squeezed(prompt):
         prompt += f"\n\n{riddle}"
     return prompt if "<answer>" in prompt else f"{prompt}\n\n{ASK_FOR_TAGS}"
+
+
+def squeezed(text: str) -> str:
+    return " ".join(text.split())
 
 
 def as_chat(messages: Messages) -> list[dict[str, str]]:

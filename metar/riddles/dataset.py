@@ -4,6 +4,7 @@ import logging
 import math
 from collections import Counter
 from collections.abc import Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 import polars as pl
@@ -11,10 +12,10 @@ import polars as pl
 from metar.errors import MetarError
 from metar.files import Columns, digest, write_parquet
 from metar.matching import normalise
-from metar.prompts import whole_prompt
 from metar.riddles.outcome import Outcome
 from metar.riddles.rounds import tally
-from metar.tables import read_table, with_unambiguous_aliases
+from metar.tables import fault, with_unambiguous_aliases
+from metar.tables.instructions import read_riddle_table
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +33,7 @@ COLUMNS: Columns = {
     "split": pl.String,
 }
 SPLITS = ("train", "test")
+FORMATS = (".jsonl", ".parquet")
 ADVICE = {
     Outcome.EASY: "add a weaker solver or raise riddles.max_pass_rate",
     Outcome.MULTI: "choose a stricter reviewer or a stronger generator",
@@ -65,25 +67,57 @@ def import_riddles(file: Path, holdout: float, dataset: Path) -> None:
 
 
 def read_riddles(file: Path) -> pl.DataFrame:
-    table = read_table(
-        file,
-        ["riddle", "answer"],
-        ["aliases", "h1", "h2", "h3", "instruction", "split", "pass_rate"],
-    )
+    """A table, or the folder of an export."""
+    if not file.is_dir():
+        return _read_file(file).drop("row")
+    parts = [_read_split(file, split) for split in SPLITS]
+    if not (found := [part for part in parts if part is not None]):
+        raise MetarError(f"{file} is a folder, but no export: it has no train or test table.")
+    return pl.concat(found)
+
+
+def _read_split(folder: Path, split: str) -> pl.DataFrame | None:
+    """An export has each split in two formats, and nothing says which of them the user meant."""
+    files = [path for suffix in FORMATS if (path := folder / f"{split}{suffix}").exists()]
+    for other in sorted(set(folder.glob(f"{split}.*")) - set(files)):
+        if other.suffix.lower() in (".csv", ".tsv", ".xlsx", ".json"):  # it may hold the edits
+            raise MetarError(f"{other} is not read with its folder. Name that file, or move it.")
+    tables = [_read_file(path).with_columns(pl.col("split").fill_null(split)) for path in files]
+    if len(tables) > 1:
+        rows = zip_longest(*(table.drop("row").iter_rows() for table in tables))
+        for place, (one, other) in enumerate(rows):
+            if one != other:
+                longer = 0 if one else 1
+                cause = (
+                    f"{files[1 - longer].name} differs here. Delete the one that you did not edit."
+                )
+                raise fault(files[longer], tables[longer]["row"][place], cause)
+    return tables[0].drop("row") if tables else None
+
+
+def _read_file(file: Path) -> pl.DataFrame:
+    table = read_riddle_table(file, ["aliases", "qid", "h1", "h2", "h3", "pass_rate", "rounds"])
     table = table.with_columns(pl.col("split").str.to_lowercase())
-    if table["split"].count():
-        for answer, split in table.remove(pl.col("split").is_in(SPLITS))["answer", "split"].rows():
+
+    def refuse(unfit: pl.Series, column: str, cause: str) -> None:
+        for row, answer, value in table.filter(unfit)["row", "answer", column].iter_rows():
             raise MetarError(
-                f"{file}, the row of {answer!r}: split {split or ''!r} is not train or test."
+                f"{file}, row {row}, the row of {answer!r}: {column} {value or ''!r} {cause}."
             )
-    prompts = [whole_prompt(*row) for row in table["instruction", "riddle"].iter_rows()]
-    rates = table["pass_rate"].str.replace(",", ".").cast(pl.Float64, strict=False)
-    unfit = table.filter(
-        table["pass_rate"].is_not_null() & ~rates.is_between(0, 1).fill_null(False)
+
+    if table["split"].count():
+        refuse(~table["split"].is_in(SPLITS).fill_null(False), "split", "is not train or test")
+    # R writes NA for no rate.
+    written = table["pass_rate"].replace(["NA", "NaN", "nan"], None).str.replace(",", ".")
+    rates = written.str.replace(r"\s*%$", "e-2").cast(pl.Float64, strict=False)
+    is_rate = rates.is_between(0, 1).fill_null(False)
+    refuse(written.is_not_null() & ~is_rate, "pass_rate", "is not from 0 to 1")
+    # These two only describe a riddle, and a table from elsewhere may mean other things by them.
+    return table.with_columns(
+        rates,
+        pl.col("qid").str.extract(r"^(Q\d+)$"),
+        pl.col("rounds").str.extract(r"^(\d{1,9})(?:\.0+)?$").cast(pl.Int64),
     )
-    for answer, rate in unfit["answer", "pass_rate"].rows():
-        raise MetarError(f"{file}, the row of {answer!r}: pass_rate {rate!r} is not from 0 to 1.")
-    return table.with_columns(rates, instruction=pl.Series(prompts, dtype=pl.String))
 
 
 def splits(answers: Sequence[str], holdout: float) -> list[str]:

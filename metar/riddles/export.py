@@ -1,4 +1,4 @@
-"""The dataset in the columns of the authors' release, ready to upload."""
+"""The dataset in the columns of the authors' release and our own, to upload or to read back."""
 
 from pathlib import Path
 
@@ -7,11 +7,25 @@ import yaml
 
 from metar import prompts
 from metar.config import Settings
+from metar.errors import MetarError
 from metar.files import write_parquet, write_text
 from metar.riddles.dataset import SPLITS
+from metar.tables.instructions import BOOKKEEPING, with_instructions
 
-COLUMNS = ["instruction", "riddle", "answer", "h1", "h2", "h3"]
+RELEASED = ["instruction", "riddle", "answer", "h1", "h2", "h3"]
+COLUMNS = [*RELEASED, "aliases", "split", "pass_rate", "qid", "rounds", *BOOKKEEPING]
 CARD = Path(__file__).with_name("card.md.jinja")
+
+
+def check_export(settings: Settings) -> None:
+    """Snakemake empties the folder before the job starts, so this is asked as it plans."""
+    folder = settings.results / "riddles/export"
+    for source in (settings.riddles.file, *(run.data for run in settings.training.runs)):
+        if source and Path(source).resolve().is_relative_to(folder.resolve()):
+            raise MetarError(
+                f"A new export would replace {source}, which this study reads. "
+                f"Move it out of {folder}, and give its new path in the config."
+            )
 
 
 def export_dataset(settings: Settings, dataset: Path, folder: Path) -> None:
@@ -20,8 +34,7 @@ def export_dataset(settings: Settings, dataset: Path, folder: Path) -> None:
     template = (
         settings.prompts.solve if len(settings.prompts.solve) == 1 else prompts.shipped("solve")
     )
-    instructions = [prompts.riddle_prompt(template, row)[0].content for row in table.to_dicts()]
-    table = table.with_columns(instruction=pl.Series(instructions))
+    table = with_instructions(table, template)
     splits = {name: table.filter(split=name) for name in SPLITS if name in table["split"]}
     for name, rows in splits.items():
         write_parquet(rows.select(COLUMNS), folder / f"{name}.parquet")
@@ -38,6 +51,7 @@ def export_dataset(settings: Settings, dataset: Path, folder: Path) -> None:
         header=yaml.safe_dump(header, sort_keys=False),
         sizes={name: len(rows) for name, rows in splits.items()},
         riddles=settings.riddles,
+        imported=settings.riddles.file and Path(settings.riddles.file).name,
         from_wikidata=table["qid"].is_not_null().any(),
         source=lambda name: Path(settings.models[name].source).name,
     )
