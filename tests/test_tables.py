@@ -1,6 +1,7 @@
 import datetime
 import subprocess
 import sys
+import time
 import zipfile
 
 import openpyxl
@@ -10,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from metar.errors import MetarError
-from metar.tables import LONGEST_CELL, MOST_BYTES, limits, read_table
+from metar.tables import LONGEST_CELL, MOST_BYTES, limits, read_table, with_unambiguous_aliases
 
 CLEAN = [
     {"answer": "NA", "aliases": ["null", "n/a"]},
@@ -180,3 +181,11 @@ def test_the_limit_counts_rows_of_data_and_nothing_else(tmp_path, monkeypatch, s
     assert read_so_many(3) == 3
     with pytest.raises(MetarError, match="past the limit"):
         read_so_many(4)
+
+
+def test_one_alias_on_many_rows_is_dropped_in_linear_time():
+    answers = [f"word{number}" for number in range(20_000)]
+    table = pl.DataFrame({"answer": answers, "aliases": [["thing"]] * len(answers)})
+    started = time.process_time()
+    assert with_unambiguous_aliases(table)["aliases"].list.len().sum() == 0
+    assert time.process_time() - started < 4
