@@ -197,14 +197,11 @@ def test_a_block_list_applies_to_an_own_list_unless_it_is_the_default(tmp_path, 
         kept(blocklist=[str(path)])
 
 
-def test_an_edit_to_a_block_list_remakes_an_own_list(study):
+def test_a_block_list_is_an_input_of_an_own_list(study):
     (study.folder / "a.txt").write_text("apple\npear\n")
     (study.folder / "block.txt").write_text("apple\n")
     study.config["answers"] |= {"file": "a.txt", "blocklist": ["block.txt"]}
-    study.run("results/answers.parquet")
-    assert study.table("answers.parquet")["answer"].to_list() == ["pear"]
-    (study.folder / "block.txt").write_text("pear\n")
-    assert study.planned("results/answers.parquet") == {"own_answers"}
+    assert "input: a.txt, block.txt" in study.run("-n", "results/answers.parquet")
 
 
 @pytest.mark.parametrize(("depth", "count"), [(1, 183), (2, 473), (3, 777), (4, 1016)])

@@ -79,9 +79,9 @@ def read_riddles(file: Path) -> pl.DataFrame:
 def _read_split(folder: Path, split: str) -> pl.DataFrame | None:
     """An export has each split in two formats, and nothing says which of them the user meant."""
     files = [path for suffix in FORMATS if (path := folder / f"{split}{suffix}").exists()]
-    for other in sorted(set(folder.glob(f"{split}.*")) - set(files)):
-        if other.suffix.lower() in (".csv", ".tsv", ".xlsx", ".json"):  # it may hold the edits
-            raise MetarError(f"{other} is not read with its folder. Name that file, or move it.")
+    for stray in sorted(set(folder.glob(f"{split}.*")) - set(files)):
+        if stray.suffix.lower() in (".csv", ".tsv", ".xlsx", ".json"):  # it may hold the edits
+            raise MetarError(f"{stray} is not read with its folder. Name that file, or move it.")
     tables = [_read_file(path).with_columns(pl.col("split").fill_null(split)) for path in files]
     if len(tables) > 1:
         rows = zip_longest(*(table.drop("row").iter_rows() for table in tables))
