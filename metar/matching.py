@@ -10,9 +10,7 @@ from typing import Literal, NamedTuple
 from metar.final_answer import LONGEST_LINE, unwrapped
 from metar.markup import SPACE, without_fonts
 from metar.plurals import plurals
-from metar.stored_names import unambiguous_aliases as unambiguous_aliases
-from metar.words import WORD, accents, folded
-from metar.words import words as words
+from metar.words import WORD, accents, folded, words
 
 Matching = Literal["normalised", "exact"]
 

@@ -164,6 +164,23 @@ def test_reward(tiny_model, tmp_path, response, prompt_opens_reasoning, expected
     assert reward(*given, format_only=True) == {"score": is_well_formed, "acc": expected}
 
 
+def test_the_backbones_template_arguments_reach_the_prompts_and_the_reward(tiny_model, tmp_path):
+    backbone = write_shape("qwen3-8b", shutil.copytree(tiny_model, tmp_path / "backbone"))
+    settings = settings_with(
+        compute={"device": "cuda"}, models={"qwen3-8b": {"chat_template_kwargs": {"quick": True}}}
+    )
+    given = overrides(
+        Launch(settings, RUNS[0], backbone, tmp_path, None, Checkpoints(tmp_path)), {}
+    )
+    assert "+data.apply_chat_template_kwargs.quick=true" in given
+    assert "+reward.custom_reward_function.reward_kwargs.chat_template_kwargs.quick=true" in given
+    shutil.copy(tiny_model / "config.json", backbone)
+    with (backbone / "chat_template.jinja").open("a") as template:
+        template.write("{% if not quick %}<think>{% endif %}")
+    response = "<answer>cat</answer>", "cat", {"aliases": []}, "exact", str(backbone), False
+    assert (reward(*response)["acc"], reward(*response, {"quick": True})["acc"]) == (0, 1)
+
+
 def test_the_later_attempt_at_a_step_counts_and_a_torn_line_does_not(tmp_path):
     for value, steps in enumerate([(1, 2, 3), (3, 5)]):
         lines = [

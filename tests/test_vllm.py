@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 import shutil
 import stat
 from pathlib import Path
@@ -88,7 +87,7 @@ def test_a_server_is_private_and_is_started_again_once(study, tiny_model, caplog
             (socket,) = (a[6:] for a in engine.parent().cmdline() if a.startswith("--uds="))
             assert stat.S_IMODE(Path(socket).parent.stat().st_mode) == 0o700
             if "No network namespace" not in caplog.text:
-                assert os.readlink(f"/proc/{engine.pid}/ns/net") != os.readlink("/proc/self/ns/net")
+                assert not Path(f"/proc/{engine.pid}/ns/net").samefile("/proc/self/ns/net")
 
             engine.kill()
             assert await vllm(jobs, Progress("", 16, "")) == first  # the seeds are the requests'

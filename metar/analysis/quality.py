@@ -72,5 +72,5 @@ def _of_the_trials(trials: pl.DataFrame) -> Iterator[tuple[str, str, Any]]:
 
 
 def _of_imported(riddles: pl.DataFrame) -> Iterator[tuple[str, str, Any]]:
-    leaking = sum(leaks(*row) for row in riddles["riddle", "answer"].rows())
+    leaking = sum(leaks(*row) for row in riddles["riddle", "answer", "aliases"].rows())
     yield "reasoning-oriented", "Riddles that say their answer, %", 100 * leaking / len(riddles)

@@ -11,9 +11,9 @@ import polars as pl
 
 from metar.errors import MetarError
 from metar.files import Columns, digest, write_parquet
-from metar.matching import normalise
 from metar.riddles.outcome import Outcome
 from metar.riddles.rounds import tally
+from metar.stored_names import rough_name
 from metar.tables import fault, with_unambiguous_aliases
 from metar.tables.instructions import read_riddle_table
 
@@ -122,9 +122,9 @@ def _read_file(file: Path) -> pl.DataFrame:
 
 def splits(answers: Sequence[str], holdout: float) -> list[str]:
     """Hold out by answer, in the order of a hash, so that more answers move few across the line."""
-    names = sorted({normalise(answer) for answer in answers}, key=digest)
+    names = sorted({rough_name(answer) for answer in answers}, key=digest)
     held_out = set(names[: math.ceil(round(holdout * len(names), 9))])
-    return ["test" if normalise(answer) in held_out else "train" for answer in answers]
+    return ["test" if rough_name(answer) in held_out else "train" for answer in answers]
 
 
 def write_dataset(table: pl.DataFrame, holdout: float, dataset: Path) -> None:

@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from metar.cluster.processes import run_to_the_end
 from metar.config import Settings, verl_keys
 from metar.errors import MetarError
 from metar.files import write_json
 from metar.models.shape import read_shape
 from metar.training.checkpoints import check_kept_steps, is_finished
 from metar.training.fit import misfits
-from metar.training.launch import PLUGINS, Launch
+from metar.training.launch import Launch
 from metar.training.overrides import overrides
 
 
@@ -32,8 +31,6 @@ def check_run(settings: Settings, name: str, data: Path, output: Path) -> None:
         raise MetarError.listing(f"{name} cannot train", problems)
     arguments = overrides(launch, {"address": "auto"})
     if has_to_train:
-        command = launch.command(f"{PLUGINS}.inspection", *arguments)
         check_log = settings.results / f"logs/training/{name}/verl-check.log"
-        check_log.unlink(missing_ok=True)
-        run_to_the_end(f"The check of {name}", command, launch.environment(), check_log)
+        launch.inspect(f"The check of {name}", "inspection", arguments, check_log)
     write_json(arguments, output)

@@ -1,10 +1,12 @@
 """All that one start of verl is made from."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from metar.cluster.environment import python, variables
+from metar.cluster.processes import run_to_the_end
 from metar.config import Run, Settings
 from metar.models.shape import gpu_memory_gb, read_shape
 from metar.models.weights import locate
@@ -56,6 +58,12 @@ class Launch:
 
     def command(self, module: str, *arguments: object) -> list[str]:
         return [str(python(self.settings)), "-P", "-m", module, *map(str, arguments)]
+
+    def inspect(self, what: str, plugin: str, arguments: Iterable[object], log: Path) -> None:
+        """Run a check in verl's environment, without the warnings that would bury its words."""
+        log.unlink(missing_ok=True)
+        command = self.command(f"{PLUGINS}.{plugin}", *arguments)
+        run_to_the_end(what, command, self.environment() | {"PYTHONWARNINGS": "ignore"}, log)
 
     def environment(self, threads: int = 1) -> dict[str, str]:
         loggers = {

@@ -84,6 +84,7 @@ def _dapo(launch: Launch) -> dict[str, Any]:
                 "matching": launch.settings.matching,
                 "format_only": run.control == "format_only",
                 "backbone": launch.backbone,
+                "chat_template_kwargs": template,
             },
         },
         "trainer": {

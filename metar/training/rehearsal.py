@@ -6,14 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from metar.cluster.environment import check_compiler, python
-from metar.cluster.processes import run_to_the_end
 from metar.cluster.resources import rehearsal_gpus
 from metar.config import Run, Settings, verl_keys
 from metar.files import digest, write_json
 from metar.models.shape import gpu_memory_gb
 from metar.training.checkpoints import Checkpoints
 from metar.training.fit import attention_of
-from metar.training.launch import PLUGINS, Launch
+from metar.training.launch import Launch
 from metar.training.layout import Layout
 from metar.training.run import run_verl
 
@@ -49,8 +48,7 @@ def rehearse(settings: Settings, name: str, data: Path, output: Path, cores: int
         shutil.rmtree(folder, ignore_errors=True)
         copy, probe_log = folder / "backbone", folder / "probe.log"
         arguments = real.backbone, copy, gpu_memory_gb(settings), attention_of(run)
-        probe = real.command(f"{PLUGINS}.probe", *arguments)
-        run_to_the_end("The check of the GPU", probe, real.environment(), probe_log)
+        real.inspect("The check of the GPU", "probe", arguments, probe_log)
         log.info(probe_log.read_text().strip())
         run_verl(replace(real, run=run, backbone=copy, checkpoints=Checkpoints(folder)), cores)
         shutil.rmtree(folder)

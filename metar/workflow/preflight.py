@@ -6,7 +6,7 @@ from pathlib import Path
 from metar import hub
 from metar.answers.blocklist import Blocklist, blocklist_files
 from metar.answers.sources.web import is_url, needs_contact
-from metar.answers.table import read_answers
+from metar.answers.table import own_answers
 from metar.answers.taxonomy import read_taxonomy
 from metar.config import Endpoint, Settings, Weights
 from metar.errors import MetarError
@@ -65,7 +65,7 @@ def _of_job(settings: Settings, job: Planned, site: Site) -> Iterator[str]:
         if answers.taxonomy:
             yield from _failure_of(read_taxonomy, answers.taxonomy, answers.max_depth)
     elif rule == "own_answers":
-        yield from _failure_of(read_answers, answers.file)
+        yield from _failure_of(own_answers, answers.file, answers)
     elif rule in ("own_riddles", "run_riddles"):
         source = str(settings.runs[wildcards["run"]].data if wildcards else settings.riddles.file)
         yield from _failure_of(lambda: read_riddles(hub.local_file(settings, source)))

@@ -86,7 +86,12 @@ def responses(settings: Settings, model: str) -> Params:
 def scores() -> Params:
     """A benchmark's own file reruns its questions, and so these."""
     shared = (
+        "cues.py",
+        "final_answer.py",
+        "markup.py",
         "matching.py",
+        "plurals.py",
+        "words.py",
         "tags.py",
         "evaluation/multiple_choice.py",
         "evaluation/scoring/**/*.py",

@@ -16,12 +16,13 @@ from metar.files import digest
 from metar.final_answer import unwrapped
 from metar.matching import is_answer
 from metar.prompts import riddle_prompt
-from metar.tables import read_table, with_unambiguous_aliases
+from metar.tables import with_unambiguous_aliases
+from metar.tables.instructions import read_riddle_table
 from metar.tags import last_tag
 
 
 def questions(path: Path, settings: Settings) -> Iterator[Question]:
-    table = read_table(path, ["riddle", "answer"], ["aliases", "instruction", "split"])
+    table = read_riddle_table(path, ["aliases"])
     table = with_unambiguous_aliases(table).remove(pl.col("split").str.to_lowercase() == "train")
     for row in table.unique(["riddle", "answer"], maintain_order=True).to_dicts():
         yield Question(

@@ -13,7 +13,7 @@ from metar.training.plugins.attention import packed_attention
 
 LENGTHS = (1, 700, 130, 257)  # across the kernel's blocks
 WINDOW = 100
-MAX_RELATIVE_ERROR = 0.02  # bfloat16's rounding gives a quarter of this
+MAX_RELATIVE_ERROR = 0.02  # bfloat16's rounding alone gives up to 0.003
 
 
 def check_memory(wanted_gb: float) -> None:
@@ -94,6 +94,7 @@ def shrink(source: str, target: str) -> None:
 
 if __name__ == "__main__":
     source, target, memory_gb, attention = sys.argv[1:]
+    transformers.logging.disable_progress_bar()
     check_memory(float(memory_gb))
     if attention == "packed":
         check_attention(transformers.AutoConfig.from_pretrained(source).get_text_config())
