@@ -7,15 +7,13 @@ import threading
 import time
 
 import pytest
+from support.calls import KEY, ask, counted, put_a_price_on, texts
 from support.server import Raw, ScriptedServer, completion
 
 from metar.errors import MetarError
 from metar.models import Door, Request
 from metar.models.endpoint import Caller
 from metar.models.ledger import Ledger
-from metar.prompts import Message
-
-KEY = "sk-test-0123456789"
 
 
 @pytest.fixture(autouse=True)
@@ -25,24 +23,9 @@ def echo(server, quick_retries):
 
 @pytest.fixture
 def paid(study, monkeypatch):
-    """Each reply costs $0.02, and could cost $0.05."""
     monkeypatch.setenv("TEST_KEY", KEY)
-    study.config["models"]["weak"] |= {
-        "api_key_env": "TEST_KEY",
-        "price": {"input": 0, "output": 1000},
-        "sampling": {"max_tokens": 50},
-    }
-    study.set("budget_usd", 100)
+    put_a_price_on(study, 100, api_key_env="TEST_KEY")
     return study
-
-
-def ask(study, texts, sample=0):
-    requests = [Request("test", "weak", (Message("user", text),), sample) for text in texts]
-    return Door(study.settings, "test").ask_all(requests)
-
-
-def texts(replies):
-    return "".join(reply.text for reply in replies)
 
 
 def test_requests_overlap_up_to_the_limit_and_come_back_in_order(study, server):
@@ -144,6 +127,8 @@ def test_a_silent_server_times_out(study, server):
         Raw(429, {"error": {"type": "insufficient_quota"}}),
         Raw(429, {"error": {"code": "project_spend_limit_exceeded"}}),
         Raw(429, {"error": {"code": "credit_balance_exhausted"}}),
+        Raw(400, {"error": {"message": "Your credit balance is too low"}}),
+        Raw(429, {"error": "Your team has used all available credits"}),
         Raw(402, {}),
         Raw(403, {"error": {"code": 403, "message": "key disabled"}}),
         Raw(400, {"error": {"code": "unsupported_parameter"}}),
@@ -166,7 +151,7 @@ def test_calls_in_flight_are_kept_when_another_fails(study, server):
 
     def script(model, prompt):
         together.wait()
-        return Raw(400, {}) if prompt == "a" else time.sleep(0.3) or prompt.upper()
+        return Raw(401, {}) if prompt == "a" else time.sleep(0.3) or prompt.upper()
 
     server.script = script
     with pytest.raises(MetarError):
@@ -242,7 +227,7 @@ def test_flex_outwaits_unbilled_refusals_and_pays_half_where_it_was_served(paid,
     paid.set("models.weak.flex", True)
     assert [reply.cost_usd for reply in ask(paid, "ab")] == [0.01, 0.02]
     assert {body["service_tier"] for body in server.requests} == {"flex"}
-    assert Ledger(paid.folder / "cache", "").total_usd() == 0.03
+    assert counted(paid) == 0.03
     paid.set("models.weak.flex", False)
     ask(paid, "ab")
     assert len(server.requests) == 6
@@ -262,7 +247,7 @@ def test_a_refused_connection_costs_nothing(paid, server):
         paid.set("models.weak.base_url", closed.address)
     with pytest.raises(MetarError, match="no connection"):
         ask(paid, "a")
-    assert Ledger(paid.folder / "cache", "").total_usd() == 0
+    assert counted(paid) == 0
 
 
 def test_a_job_sees_what_another_spends_meanwhile(paid, server):
@@ -312,7 +297,7 @@ def test_the_budget_holds_over_restarts_with_calls_in_flight(paid, server):
     paid.set("budget_usd", 1)
     ask(paid, "abcdefghijkl")
     assert len(server.requests) == 12
-    assert Ledger(paid.folder / "cache", "").total_usd() == pytest.approx(0.24)
+    assert counted(paid) == pytest.approx(0.24)
     assert server.authorizations == {f"Bearer {KEY}"}
     assert not any(KEY in path.read_text() for path in paid.folder.rglob("*.jsonl"))
 
@@ -342,4 +327,4 @@ def test_a_reply_past_the_limit_stops_the_job_at_once_and_stays_counted(paid, se
     with pytest.raises(MetarError, match="past the limit of 8 MB"):
         ask(paid, "a")
     assert len(server.requests) == 1
-    assert Ledger(paid.settings.cache, "test").total_usd() == 0.05
+    assert counted(paid) == 0.05

@@ -19,10 +19,21 @@ from pydantic import (
 )
 
 from metar.config.section import Section, Source
+from metar.errors import MetarError
 
-# A paid call always has a cap, or its cost would have no bound.
-DEFAULT_PAID_MAX_TOKENS = 16384
+# A paid call always has a cap, or its cost would have no bound. Some hosts take none above this.
+DEFAULT_PAID_MAX_TOKENS = 16000
 RESERVED_FIELDS = {"max_tokens", "max_completion_tokens", "n", "service_tier", "stream"}
+
+
+def check_header(value: str, variable: str) -> str:
+    """A value from the environment, which is not repeated: it may be a secret."""
+    if stray := re.search(r"[^ -~]", value):
+        raise MetarError(
+            f"{variable} has the character U+{ord(stray[0]):04X} at place {stray.start() + 1}, "
+            "which HTTP cannot send. Copy its value again"
+        )
+    return value
 
 
 class Sampling(Section):
@@ -69,6 +80,13 @@ class Endpoint(Section):
     timeout_seconds: PositiveFloat = 1800
     retries: NonNegativeInt = 8
 
+    @field_validator("base_url")
+    @classmethod
+    def _refuse_a_password(cls, url: HttpUrl) -> HttpUrl:
+        if url.username or url.password:
+            raise ValueError("leave `user:password@` out, and name a key with `api_key_env`")
+        return url
+
     @field_validator("api_key_env")
     @classmethod
     def _refuse_a_pasted_key(cls, name: str | None) -> str | None:
@@ -86,6 +104,24 @@ class Endpoint(Section):
     def key(self) -> str | None:
         return os.environ.get(self.api_key_env, "").strip() if self.api_key_env else None
 
+    def checked_key(self) -> str | None:
+        """The key, for sending."""
+        if (key := self.key()) == "":
+            raise MetarError(f"the API key {self.api_key_env} is not set in the environment")
+        return key and check_header(key, f"the API key {self.api_key_env}")
+
+    def worst_usd(self, input_tokens: int, output_tokens: int) -> float:
+        return self.price.worst(input_tokens, output_tokens) if self.price else 0
+
+    @property
+    def address(self) -> str:
+        """For messages: a query may hold a key."""
+        return str(self.base_url).partition("?")[0]
+
+    @property
+    def is_at_openai(self) -> bool:
+        return f".{self.base_url.host}".endswith(".api.openai.com")
+
     @property
     def max_tokens(self) -> int | None:
         return self.sampling.max_tokens or (DEFAULT_PAID_MAX_TOKENS if self.is_paid else None)
@@ -95,7 +131,7 @@ class Endpoint(Section):
         """An endpoint with no key is the user's own, and free unless it is given a price."""
         if self.price is None:
             return self.api_key_env is not None
-        return self.price.of(1, 1) > 0
+        return self.price.input + self.price.output > 0
 
     @property
     def source(self) -> str:

@@ -7,7 +7,7 @@ import msgspec
 
 from metar.config import Endpoint, Settings
 from metar.files import digest
-from metar.journal import Journal, record_at
+from metar.journal import Journal, Place, record_at
 from metar.models.exchange import Reply, Request
 from metar.models.weights import locate
 
@@ -32,7 +32,11 @@ class ReplyCache:
     def __init__(self, cache: Path, identity: str, *, hosted: bool) -> None:
         folder = replies_folder(cache) / ("endpoints" if hosted else "weights") / identity
         self._journal = Journal(folder, _Keyed)
-        self._places = {entry.key: place for place, entry in self._journal.news()}
+        self._places: dict[str, Place] = {}
+        self.refresh()
+
+    def refresh(self) -> None:
+        self._places.update((entry.key, place) for place, entry in self._journal.news())
 
     def __len__(self) -> int:
         return len(self._places)
@@ -66,6 +70,11 @@ class Replies:
                 self._by_identity[identity] = ReplyCache(settings.cache, identity, hosted=hosted)
             self._by_name[model] = self._by_identity[identity]
         return self._by_name[model]
+
+    def refresh(self) -> None:
+        """Take in what other jobs have added."""
+        for cache in self._by_identity.values():
+            cache.refresh()
 
     def key(self, request: Request) -> str:
         if request.model not in self._fingerprints:

@@ -1,146 +1,82 @@
-"""What an endpoint's HTTP response means: a reply, a passing fault, or a reason to stop.
+"""The reply in an endpoint's HTTP response."""
 
-The body decides, not the status alone: OpenRouter sends errors under 200, and OpenAI an empty
-account under the 429 of a rate limit.
-"""
-
+import re
 from collections.abc import Mapping
-from typing import Any
-
-import msgspec
-from urllib3 import Retry
-from urllib3.exceptions import InvalidHeader
 
 from metar.config import Endpoint
-from metar.models.exchange import Reply
+from metar.models.exchange import Reply, ending
+from metar.models.faults import read_fault
+from metar.models.payload import Object, first, parse, string
+from metar.models.usage import FLEX_PRICE_SHARE, list_price, read_cost, read_tokens
 
-LONGEST_RETRY_AFTER = 3600
-FLEX_PRICE_SHARE = 0.5
-UNFINISHED = ("error", "abort", "aborted", "insufficient_system_resource")
-FILTERED = ("content_filter", "invalid_prompt")
-OUT_OF_CREDIT = (
-    "insufficient_quota",
-    "credit_balance_exhausted",
-    "spend_limit_exceeded",
-    "usage_limit_exceeded",
-)
+__all__ = ["BYTES_A_TOKEN", "FLEX_PRICE_SHARE", "read_completion"]
 
-
-class NoReply(Exception):
-    def __init__(self, message: str, status: int = 0, retry_after: float = 0) -> None:
-        super().__init__(message)
-        self.status, self.retry_after = status, retry_after
-
-
-class Passing(NoReply):
-    """The same request may succeed later."""
-
-
-class Lost(Passing):
-    """The model may have run, so the call may be billed."""
-
-
-class Filtered(NoReply):
-    """The provider will not take this prompt, but will take others."""
-
-
-class Fatal(NoReply):
-    """Every request would fail alike."""
-
-
-class Oversized(Fatal):
-    """No model writes so much, so this is no chat endpoint. It may still be billed."""
-
-
-class _Message(msgspec.Struct):
-    content: str | None = None
-    reasoning: str | None = None
-    reasoning_content: str | None = None
-
-
-class _Choice(msgspec.Struct):
-    message: _Message | None = None
-    finish_reason: str | None = None
-
-
-class _PromptDetails(msgspec.Struct):
-    cached_tokens: int | None = None
-    cache_write_tokens: int | None = None
-
-
-class _Usage(msgspec.Struct):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-    prompt_tokens_details: _PromptDetails | None = None
-    cost: float | None = None
-
-
-class _Error(msgspec.Struct):
-    code: int | str | None = None
-    type: str | None = None
-    metadata: dict[str, Any] | None = None
-
-
-class _Body(msgspec.Struct):
-    choices: list[_Choice] | None = None
-    usage: _Usage | None = None
-    model: str | None = None
-    service_tier: str | None = None
-    error: _Error | str | None = None
+BYTES_A_TOKEN = 4
+BROKEN_OFF = re.compile(r"error|abort|cancel|timeout|insufficient_system_resource", re.IGNORECASE)
+REASONING_PARTS = ("thinking", "reasoning")
 
 
 def read_completion(
     status: int, headers: Mapping[str, str], content: bytes, entry: Endpoint, worst_usd: float
 ) -> Reply:
-    try:
-        body = msgspec.json.decode(content, type=_Body)
-    except (msgspec.DecodeError, UnicodeDecodeError):
-        body = _Body()
-    if status != 200 or not body.choices or body.choices[0].finish_reason in UNFINISHED:
-        error = body.error if isinstance(body.error, _Error) else _Error()
-        status = error.code if status == 200 and isinstance(error.code, int) else status
-        retry_after = _seconds(headers.get("retry-after", ""))
-        kind = _kind_of_fault(status, error, told_to_wait="retry-after" in headers)
-        said = " ".join(content.decode(errors="replace").split())[:600]  # it may be a web page
-        raise kind(f"HTTP {status}: {said}", status, retry_after)
-    message, usage = body.choices[0].message or _Message(), body.usage or _Usage()
-    cost = _cost(usage, body.service_tier, entry)
+    """Raises NoReply if there is none."""
+    body = parse(content)
+    choice, usage = first(body.get("choices")), first(body.get("usage"))
+    message, tokens = first(choice.get("message")), read_tokens(usage)
+    text, reasoning = _text_and_reasoning(message)
+    reason = _finish_reason(choice, message)
+    listed_usd = list_price(tokens, entry.price, string(body.get("service_tier")))
+
+    is_broken = status >= 300 or choice.get("error") or BROKEN_OFF.search(reason)
+    # An empty reply is the model's own only if the provider says how it came about.
+    is_explained = ending(reason) != "finished" or (reason and (tokens.output or reasoning))
+    if is_broken or not (text.strip() or is_explained):
+        fault = read_fault(status, headers, content, body)
+        fault.billed_usd = read_cost(usage, listed_usd)
+        if tokens.input and not (is_broken or body.get("error")):  # as Gemini blocks a prompt
+            fault.may_be_the_prompt, fault.may_be_billed = True, False
+        fault.may_be_billed |= bool(text or reasoning)
+        raise fault
+
+    unreported_usd = 0.0
+    if entry.price and not (tokens.input and tokens.output):  # an unreported cost is not zero
+        seen = len((text + reasoning).encode()) // BYTES_A_TOKEN
+        unreported_usd = max(worst_usd, entry.price.of(0, seen))
+    is_at_the_cap = entry.max_tokens and tokens.output >= entry.max_tokens
     return Reply(
-        text=message.content or "",
-        finish_reason=body.choices[0].finish_reason or "stop",
-        input_tokens=usage.prompt_tokens or 0,
-        output_tokens=usage.completion_tokens or 0,
-        reasoning=message.reasoning or message.reasoning_content,
-        served_by=body.model,
-        cost_usd=worst_usd if cost is None else cost,  # an unreported cost is not zero
+        text=text,
+        finish_reason=reason or ("length" if is_at_the_cap else "stop"),
+        input_tokens=tokens.input,
+        output_tokens=tokens.output,
+        reasoning=reasoning or None,
+        served_by=string(body.get("model")) or None,
+        cost_usd=read_cost(usage, listed_usd, unreported_usd),
     )
 
 
-def _kind_of_fault(status: int, error: _Error, *, told_to_wait: bool) -> type[NoReply]:
-    is_moderated = status == 403 and bool({"reasons", "flagged_input"} & set(error.metadata or ()))
-    if error.code in FILTERED or is_moderated:
-        return Filtered
-    if any(str(name).endswith(OUT_OF_CREDIT) for name in (error.type, error.code)):
-        return Fatal
-    if status == 200:
-        return Lost
-    is_passing = status in (408, 409, 429) or status >= 500 or (status == 402 and told_to_wait)
-    return Passing if is_passing else Fatal
+def _finish_reason(choice: Object, message: Object) -> str:
+    """A gateway says "stop" for a host's word that it does not know, and gives that beside it."""
+    if message.get("refusal") and not message.get("content"):
+        return "content_filter"
+    reason, native = string(choice.get("finish_reason")), string(choice.get("native_finish_reason"))
+    return native if reason in ("", "stop") and ending(native) != "finished" else reason
 
 
-def _seconds(retry_after: str) -> float:
-    try:
-        return min(Retry().parse_retry_after(retry_after.partition(".")[0]), LONGEST_RETRY_AFTER)
-    except InvalidHeader:
-        return 0
+def _text_and_reasoning(message: Object) -> tuple[str, str]:
+    content = message.get("content") or message.get("refusal")
+    said: list[str] = []
+    thought: list[str] = []
+    for part in content if isinstance(content, list) else [content]:
+        is_reasoning = first(part).get("type") in REASONING_PARTS or first(part).get("thought")
+        (thought if is_reasoning else said).append(_flat(part))
+    apart = _flat(message.get("reasoning")) or _flat(message.get("reasoning_content"))
+    return "".join(said), apart or "".join(thought)
 
 
-def _cost(usage: _Usage, service_tier: str | None, entry: Endpoint) -> float | None:
-    if usage.cost is not None or entry.price is None:
-        return usage.cost
-    if usage.prompt_tokens is None or usage.completion_tokens is None:
-        return None
-    details = usage.prompt_tokens_details or _PromptDetails()
-    cached, written = details.cached_tokens or 0, details.cache_write_tokens or 0
-    usd = entry.price.of(usage.prompt_tokens, usage.completion_tokens, cached, written)
-    return usd * FLEX_PRICE_SHARE if service_tier == "flex" else usd
+def _flat(value: object) -> str:
+    """The text of a string, a part, or a list of either."""
+    if isinstance(value, list):
+        return "".join(map(_flat, value))
+    if isinstance(value, dict):
+        return "".join(_flat(value.get(name)) for name in ("text", *REASONING_PARTS))
+    return string(value)

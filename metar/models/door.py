@@ -9,12 +9,14 @@ import logging
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
+from contextvars import ContextVar
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from metar.cluster.requeue import outlasting_the_time_limit
 from metar.config import Endpoint, Settings
 from metar.errors import MetarError
+from metar.models.admission import Admission, Ticket
 from metar.models.budget import Budget
 from metar.models.cache import Replies, ReplyCache
 from metar.models.exchange import REFUSED, Keep, Reply, Request
@@ -36,9 +38,11 @@ SECONDS_A_TICK = 0.02
 SAMPLES_TO_TRY = 3
 REPLIES_BEFORE_JUDGING = 20
 
+_ticket: ContextVar[Ticket] = ContextVar("ticket")
+
 
 class PromptRefused(Exception):
-    """A provider's filter would not take the prompt. That costs the item, not the job."""
+    """A model would not take the prompt. That costs the item, not the job."""
 
 
 class Door:
@@ -52,7 +56,9 @@ class Door:
         self._closing = AsyncExitStack()
         self._callers: dict[str, Caller] = {}
         self._under_way: dict[tuple[ReplyCache, str], asyncio.Task[Reply]] = {}
-        self._asked = 0
+        self._admission = Admission(settings, self.budget, models=())
+        self._has_turn, self._awaiting_turn = False, asyncio.Lock()
+        self._asked = self._refused = 0
         self._first_replies: Counter[tuple[str, str, bool]] = Counter()
 
     def run(
@@ -61,12 +67,17 @@ class Door:
         items: Sequence[Item],
         progress: Progress,
         at_once: int = ITEMS_AT_ONCE,
+        models: Sequence[str] = (),
     ) -> list[T]:
-        """The result of `work` on each item. A request that fails stops the job."""
+        """The result of `work` on each item. A request that fails stops the job.
+
+        Where an item is worth nothing until several calls are made, `models` has the model of each.
+        """
+        self._admission = Admission(self.settings, self.budget, models)
         advice = "Raise compute.generation_hours."
         with outlasting_the_time_limit(lambda: self.ledger.own_calls, advice):
             results = asyncio.run(self._run(work, items, progress, at_once))
-        if self.ledger.own_usd:
+        if self.ledger.own_usd or self._refused:
             log.info(f"{progress.title}: {self.spending()}")
         if self.halt.cause:
             raise self.halt.cause
@@ -85,16 +96,24 @@ class Door:
             not isinstance(self.settings.model(name), Endpoint)
             for name in {r.model for r in requests}
         )
-        return self.run(work, requests, progress, len(requests) if has_weights else ITEMS_AT_ONCE)
+        at_once = len(requests) if has_weights else ITEMS_AT_ONCE
+        replies = self.run(work, requests, progress, at_once)
+        if replies and all(reply is REFUSED for reply in replies):
+            raise MetarError(f"{requests[0].model} refuses every prompt. The log has its reasons.")
+        return replies
 
     def spending(self) -> str:
         usd = f", ${self.ledger.own_usd:,.2f}" if self.ledger.own_usd else ""
-        return f"{self.ledger.own_calls:,} new calls{usd}"
+        refused = f", {self._refused:,} refused" if self._refused else ""
+        return f"{self.ledger.own_calls:,} new calls{usd}{refused}"
 
     async def ask(self, request: Request) -> Reply:
         self._asked += 1
         cache, key = self.replies.of(request.model), self.replies.key(request)
+        if key not in cache:
+            await self._wait_to_pay(request.model)
         if reply := cache.get(key):
+            _ticket.get().cached_replies += 1
             return reply
         if (cache, key) not in self._under_way:
             self._under_way[cache, key] = asyncio.create_task(self._make(cache, key, request))
@@ -129,7 +148,9 @@ class Door:
         async def take_items() -> None:
             try:
                 for index, item in waiting:
+                    _ticket.set(ticket := Ticket())
                     results[index] = await work(item)
+                    self._admission.leave(ticket)
             except Exception as error:
                 self.halt.set(error)
 
@@ -139,6 +160,7 @@ class Door:
                 worker.add_done_callback(workers.discard)
             while workers or self._under_way:
                 asked = self._asked
+                self._admission.admit()
                 await asyncio.sleep(SECONDS_A_TICK)
                 progress.advance(0)
                 for_weights = sum(map(len, self._turns.waiting.values()))
@@ -147,13 +169,27 @@ class Door:
                     progress.hold()
         return results
 
+    async def _wait_to_pay(self, model: str) -> None:
+        entry = self.settings.model(model)
+        if not (isinstance(entry, Endpoint) and entry.is_paid):
+            return
+        async with self._awaiting_turn:
+            if not self._has_turn:
+                await self._closing.enter_async_context(self.budget.turn())
+                self.replies.refresh()  # the job before may have bought the same
+                self._has_turn = True
+        await self._admission.enter(_ticket.get())
+
     async def _make(self, cache: ReplyCache, key: str, request: Request) -> Reply:
         keep: Keep = partial(cache.add, key, request.stage, request.model)
         entry = self.settings.model(request.model)
         try:
             if isinstance(entry, Endpoint):
-                return await self._caller(request.model, entry).reply(request, keep)
-            return await self._turns.reply(key, request, keep)
+                reply = await self._caller(request.model, entry).reply(request, keep)
+            else:
+                reply = await self._turns.reply(key, request, keep)
+            self._refused += reply is REFUSED
+            return reply
         except Exception as error:
             self.halt.set(error)
             raise
@@ -164,7 +200,7 @@ class Door:
         if name not in self._callers:
             from metar.models.endpoint import Caller  # a slow import, which a replay does without
 
-            self._callers[name] = Caller(name, entry, entry.key(), self.budget)
+            self._callers[name] = Caller(name, entry, entry.checked_key(), self.budget)
             self._closing.push_async_callback(self._callers[name].client.close)
         return self._callers[name]
 

@@ -1,14 +1,25 @@
 """What passes through the door."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
-from typing import NamedTuple, Protocol
+from functools import cache
+from typing import Literal, NamedTuple, Protocol
 
 import msgspec
 
 from metar.progress import Progress
 from metar.prompts import Messages
 from metar.tags import after_reasoning
+
+CHECK = "check"
+"""The stage of a call that only shows whether a model works."""
+# Finish reasons, in the providers' many spellings.
+CUT_OFF = re.compile(r"length|max_?(\w+_)?tokens|limit|context|truncat|incomplete", re.IGNORECASE)
+FILTERED = re.compile(
+    r"refus|filter|safety|recitation|prohibited|block|spii|sensitive|guardrail|moderat",
+    re.IGNORECASE,
+)
 
 
 class Request(NamedTuple):
@@ -39,12 +50,19 @@ class Reply(msgspec.Struct, frozen=True):
 
 
 REFUSED = Reply("", "refused", input_tokens=0, output_tokens=0)
-"""In place of a reply, where a provider's filter would not take the prompt."""
+"""In place of a reply, where a model that takes other prompts would not take this one."""
+
+
+@cache
+def ending(finish_reason: str) -> Literal["finished", "cut_off", "refused"]:
+    if FILTERED.search(finish_reason):
+        return "refused"
+    return "cut_off" if CUT_OFF.search(finish_reason) else "finished"
 
 
 def final_text(text: str, finish_reason: str) -> str:
     """The text to read an answer from. A cut-off reply may be all reasoning, so has none."""
-    return "" if finish_reason in ("length", "content_filter") else after_reasoning(text)
+    return after_reasoning(text) if ending(finish_reason) == "finished" else ""
 
 
 Keep = Callable[[Reply], None]

@@ -13,9 +13,10 @@ import polars as pl
 from metar.files import write_csv
 from metar.journal import Journal
 from metar.models.cache import replies_folder
-from metar.models.exchange import Reply, Request
+from metar.models.exchange import CHECK, Reply, Request
 
 SECONDS_BETWEEN_LOOKS = 0.2
+ROUNDING_USD = 1e-9
 
 
 class _Line(msgspec.Struct, omit_defaults=True):
@@ -36,20 +37,37 @@ class Ledger:
     def __init__(self, cache: Path, job: str) -> None:
         self.job, self._journal = job, _journal(cache)
         self.own_calls, self.own_usd = 0, 0.0
+        self.lock_file = replies_folder(cache) / "paying.lock"
+        self.overruns: dict[str, float] = {}
+        """For each model, the dearest call that cost more than was held for it."""
+        self._answered: set[str] = set()
         self._total_usd, self._next_look = 0.0, 0.0
 
     def total_usd(self) -> float:
         """With calls in flight, and with what other jobs are spending meanwhile."""
         if time.monotonic() >= self._next_look:
-            self._total_usd += sum(
-                line.usd + line.unsettled_usd for _, line in self._journal.news()
-            )
-            self._next_look = time.monotonic() + SECONDS_BETWEEN_LOOKS
+            self.look()
         return round(self._total_usd, 9)
+
+    def look(self) -> None:
+        for _, line in self._journal.news():
+            self._count(line)
+        self._next_look = time.monotonic() + SECONDS_BETWEEN_LOOKS
+
+    def keeps_to_its_worst_case(self, model: str) -> bool:
+        """A probe's one word does not show that."""
+        return model in self._answered and model not in self.overruns
 
     def hold(self, request: Request, usd: float) -> None:
         if usd:
             self._write(_Line(self.job, request.stage, request.model, unsettled_usd=usd))
+
+    def release(self, request: Request, held_usd: float, billed_usd: float) -> None:
+        """For a call that gave no reply, at a cost that is known."""
+        if held_usd or billed_usd:
+            names = (self.job, request.stage, request.model)
+            self._write(_Line(*names, usd=billed_usd, unsettled_usd=-held_usd))
+            self.own_usd += billed_usd
 
     def settle(self, request: Request, reply: Reply, held_usd: float = 0) -> None:
         tokens, usd = (reply.input_tokens, reply.output_tokens), reply.cost_usd
@@ -59,7 +77,15 @@ class Ledger:
 
     def _write(self, line: _Line) -> None:
         self._journal.append(line)
-        self._total_usd += line.usd + line.unsettled_usd
+        self._count(line)
+
+    def _count(self, line: _Line) -> None:
+        change = line.usd + line.unsettled_usd
+        self._total_usd += change
+        if line.usd and change > ROUNDING_USD:
+            self.overruns[line.model] = max(line.usd, self.overruns.get(line.model, 0))
+        elif line.calls and line.stage != CHECK:
+            self._answered.add(line.model)
 
 
 def read_ledger(cache: Path) -> pl.DataFrame:

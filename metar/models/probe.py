@@ -1,24 +1,28 @@
 """One small call to each endpoint, so that a wrong key, name or parameter is found before a run."""
 
+import asyncio
 import logging
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import date, timedelta
 
+import httpx2
 import msgspec
-import openai
 
 from metar.config import Endpoint, Settings
 from metar.config.section import unknown
 from metar.errors import MetarError
 from metar.files import digest
+from metar.models.connection import NETWORK_ERRORS, Client, url_of
 from metar.models.door import Door
-from metar.models.exchange import Request
-from metar.prompts import Message
+from metar.models.endpoint import PROMPT, Caller
+from metar.models.exchange import CHECK, Request
+from metar.models.faults import NoReply
 
 log = logging.getLogger(__name__)
 
-PROMPT = (Message("user", "Reply with the one word: ready"),)
 RETRIES = 2
+SECONDS_TO_LIST = 30
 # A full run takes a day or two.
 SHORTEST_NOTICE = timedelta(days=2)
 
@@ -33,44 +37,64 @@ class _List(msgspec.Struct):
 
 
 def probe(settings: Settings, name: str, *, may_spend: bool = True) -> Iterator[str]:
-    """What is wrong with the endpoint. A probe that passed is cached for that address and key."""
+    """What is wrong with the endpoint.
+
+    For a run, a probe that passed is cached for that address and key, since the run's replies may
+    all be cached too. A mere check asks a free endpoint afresh, and a paid one only for its models.
+    """
+    try:
+        yield from _problems(settings, name, may_spend)
+    except MetarError as error:
+        yield str(error)
+
+
+def _problems(settings: Settings, name: str, may_spend: bool) -> Iterator[str]:
     entry = settings.models[name]
     assert isinstance(entry, Endpoint)
-    listed = _listed_models(entry)
+    response = asyncio.run(_ask_for_models(entry))
+    models = _models_in(response)
     if entry.is_paid and not may_spend:
-        yield from _seen_for_free(name, entry, listed)
-    models = [] if isinstance(listed, Exception) else listed
+        yield from _seen_for_free(name, entry, response, [model.id for model in models])
     if closes := next((model.shutdown_date for model in models if model.id == entry.model), None):
         if closes - date.today() < SHORTEST_NOTICE:
             yield f"models.{name}: its provider shuts {entry.model} down on {closes}"
             return
         log.warning(f"{name}: its provider will shut {entry.model} down on {closes}")
-    if entry.is_paid and not may_spend:
-        return
     setup = [str(entry.base_url), entry.key(), entry.max_tokens_field, entry.flex]
+    request = Request(CHECK, name, PROMPT, sample=int(digest(setup)[:8], 16))
     impatient = entry.model_copy(update={"retries": min(entry.retries, RETRIES)})
-    door = Door(settings.model_copy(update={"models": {name: impatient}}), "check")
-    try:
-        door.ask_all([Request("check", name, PROMPT, sample=int(digest(setup)[:8], 16))])
-    except MetarError as error:
-        yield str(error)
+    door = Door(settings.model_copy(update={"models": {name: impatient}}), CHECK)
+    if may_spend:
+        door.ask_all([request])
+    elif not entry.is_paid:
+        asyncio.run(_ask_afresh(Caller(name, impatient, entry.checked_key(), door.budget), request))
 
 
-def _seen_for_free(name: str, entry: Endpoint, listed: list[_Listed] | Exception) -> Iterator[str]:
-    if isinstance(listed, openai.AuthenticationError):
-        yield f"models.{name}: {entry.base_url} refuses the key in {entry.api_key_env}"
-    elif isinstance(listed, openai.APIConnectionError):
-        yield f"models.{name}: no connection to {entry.base_url}"
-    elif isinstance(listed, list) and listed and entry.model not in (m.id for m in listed):
-        yield f"models.{name}: {unknown('model', entry.model, [model.id for model in listed])}"
+async def _ask_afresh(caller: Caller, request: Request) -> None:
+    async with caller.client:
+        await caller.reply(request, keep=lambda _: None)
 
 
-def _listed_models(entry: Endpoint) -> list[_Listed] | Exception:
+def _seen_for_free(
+    name: str, entry: Endpoint, response: httpx2.Response | None, listed: list[str]
+) -> Iterator[str]:
+    if response is None:
+        yield f"models.{name}: no connection to {entry.address}"
+    elif response.status_code == httpx2.codes.UNAUTHORIZED:
+        yield f"models.{name}: {entry.address} refuses the key in {entry.api_key_env}"
+    elif listed and entry.model not in listed:
+        yield f"models.{name}: {unknown('model', entry.model, listed)}"
+
+
+async def _ask_for_models(entry: Endpoint) -> httpx2.Response | None:
+    with suppress(*NETWORK_ERRORS, NoReply):
+        async with Client(entry, entry.checked_key()) as client, asyncio.timeout(SECONDS_TO_LIST):
+            return await client.get(url_of(entry, "models"))
+    return None
+
+
+def _models_in(response: httpx2.Response | None) -> list[_Listed]:
     """A server need not list its models at all. Only OpenAI says when each shuts down."""
-    url, key = str(entry.base_url), entry.key() or "none"
-    try:
-        with openai.OpenAI(base_url=url, api_key=key, timeout=30, max_retries=0) as client:
-            listed = msgspec.json.decode(client.models.with_raw_response.list().content, type=_List)
-    except (openai.OpenAIError, msgspec.DecodeError) as error:
-        return error
-    return listed.data
+    with suppress(msgspec.DecodeError, UnicodeDecodeError):
+        return msgspec.json.decode(response.content if response else b"", type=_List).data
+    return []

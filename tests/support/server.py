@@ -71,6 +71,7 @@ class Handler(BaseHTTPRequestHandler):
         self.send(Raw(200, {"data": self.server.listed}))
 
     def send(self, reply):
+        self.server.headers_seen.append(dict(self.headers))
         if reply is None:  # a lost connection
             return
         reply = completion(reply) if isinstance(reply, str) else reply
@@ -92,7 +93,7 @@ class ScriptedServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", port), handler)
         self.address = f"http://127.0.0.1:{self.server_port}"
         self.script, self.probe_script = play_along, lambda model: "ready"
-        self.probes, self.listed = [], []
+        self.probes, self.listed, self.headers_seen = [], [], []
         self.requests, self.authorizations = [], set()
         self.lock, self.in_flight, self.most_in_flight = threading.Lock(), 0, 0
 
