@@ -107,7 +107,7 @@ models:
     gpus: 4
     sampling: *thinking
 
-# The cap on paid calls, over all jobs and restarts. None is made until you set it. Run a pilot with
+# The cap on paid calls, over all that shares `cache`. None is made until you set it. Run a pilot with
 # `answers.limit: 50` and a few dollars, and scale what it spent; a full run is on the order of $1,000.
 budget_usd: null
 
@@ -140,6 +140,7 @@ riddles:
   max_rounds: 10 # trials of a riddle, its first draft included. A round with nobody left is free
   max_pass_rate: 0.9 # θ: the largest share of solvers that may be right. Lower is harder
   max_unusable_share: 0.75 # stop if more of a model's replies are refused, cut off or untagged. 1 never stops
+  only_cached: false # true asks no model, and keeps the riddles that are finished: for when the budget has run out
   # For a small reviewer on a CPU, which says "true" too readily: it judges one answer at a time, and
   # accepts only if the logit of "true" leads that of "false" by more than this. null: a free reply.
   review_margin: null

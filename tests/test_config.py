@@ -35,10 +35,11 @@ def test_frozen_settings_read_back_the_same():
 
 
 def test_maps_merge_and_lists_replace():
+    solvers = ["gpt-6-luna", "deepseek-r1"]
     settings = settings_with(
-        riddles={"solvers": ["gpt-6-luna"]}, models={"gpt-6-luna": {"concurrency": 3}}, answers=None
+        riddles={"solvers": solvers}, models={"gpt-6-luna": {"concurrency": 3}}, answers=None
     )
-    assert (settings.riddles.solvers, settings.riddles.max_rounds) == (["gpt-6-luna"], 10)
+    assert (settings.riddles.solvers, settings.riddles.max_rounds) == (solvers, 10)
     luna = settings.models["gpt-6-luna"]
     assert (luna.concurrency, luna.api_key_env) == (3, "OPENAI_API_KEY")
 
@@ -69,6 +70,9 @@ def test_a_run_inherits_the_shared_recipe():
         ({"models": {"gpt-6-luna": {"model": "gpt-6.2-sol"}}}, "is also the generator"),
         ({"riddles": {"solvers": ["gpt-6-luna"] * 2}}, "listed twice"),
         ({"riddles": {"max_pass_rate": 90}}, "riddles.max_pass_rate"),
+        ({"riddles": {"solvers": ["gpt-6-luna"], "max_pass_rate": 1}}, "with one solver"),
+        ({"riddles": {"max_pass_rate": 0.16}}, "no riddle can pass at 0.16.* 1/6"),
+        ({"models": {"a": OWN, "b": OWN}, "riddles": {"solvers": ["a", "b"]}}, "with one solver"),
         ({"budget_usd": float("nan")}, "budget_usd"),
         ({"training": {"learning_rate": -1}}, r"\A[^\n]*\n  - training.learning_rate[^\n]*\Z"),
         ({"training": {"runs": [RUN | {"backbone": "gpt-6-luna"}]}}, "is an endpoint"),
@@ -94,10 +98,34 @@ def test_a_mistake_is_named(overrides, message):
         settings_with(**overrides)
 
 
-def test_a_pasted_key_is_refused_and_not_repeated():
-    with pytest.raises(MetarError, match="not the key itself") as error:
-        settings_with(models={"m": OWN | {"api_key_env": "sk-secret"}})
+@pytest.mark.parametrize(
+    "riddles", [{"max_pass_rate": 1 / 6}, {"solvers": ["gpt-6-luna"], "file": "mine.csv"}]
+)
+def test_solvers_are_refused_only_if_nothing_can_come_out(riddles):
+    assert settings_with(riddles=riddles).riddles.model_dump().items() >= riddles.items()
+
+
+@pytest.mark.parametrize(
+    ("pasted", "message"),
+    [
+        ({"api_key_env": "sk-secret"}, "not the key itself"),
+        ({"base_url": "http://me:secret@127.0.0.1:1/v1"}, "base_url: leave `user:password@` out"),
+        ({"base_url": "http://secret@127.0.0.1:1/v1"}, "base_url: leave `user:password@` out"),
+    ],
+)
+def test_a_pasted_key_is_refused_and_not_repeated(pasted, message):
+    with pytest.raises(MetarError, match=message) as error:
+        settings_with(models={"m": OWN | pasted})
     assert "secret" not in str(error.value)
+
+
+def test_the_default_cap_can_be_routed_and_is_no_part_of_a_replys_key():
+    entry = settings_with().models["deepseek-r1"]
+    assert entry.max_tokens <= 16000
+    assert entry.fingerprint() == {
+        "model": "deepseek/deepseek-r1",
+        "extra_body": {"provider": {"require_parameters": True}},
+    }
 
 
 def test_a_users_prompt_file_is_used_and_values_stay_text(tmp_path):

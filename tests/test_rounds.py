@@ -4,6 +4,7 @@ import threading
 
 import polars as pl
 import pytest
+from support.calls import put_a_price_on
 from support.rounds import outcomes, play
 from support.server import Raw, block, completion, play_along
 
@@ -98,6 +99,35 @@ def test_a_failed_request_stops_the_round_and_a_rerun_pays_for_the_rest(study, s
     server.script = play_along
     assert outcomes(*play(study, ["apple"])) == {"apple": "PASS"}
     assert [len(server.prompts(model)) for model in ("writer", "strong", "weak")] == [2, 1, 2]
+
+
+def test_a_budget_that_runs_out_has_bought_whole_riddles(study, server):
+    answers = [f"thing {number}" for number in range(40)]
+    put_a_price_on(study, 0.5)
+    with pytest.raises(MetarError, match=r"finished 5 of 40 answers \(5 PASS\).*only_cached"):
+        play(study, answers)
+    assert len(server.requests) == 5 * 4 + 3
+
+    study.set("budget_usd", 0.52)  # one call more, which goes to the answer that is furthest on
+    with pytest.raises(MetarError, match="finished 6 of 40"):
+        play(study, answers[::-1])
+
+    study.set("riddles.only_cached", True)
+    first, second = play(study, answers, rounds=2)
+    assert (outcomes(first), outcomes(second)) == (dict.fromkeys(answers[:6], "PASS"), {})
+    with pytest.raises(MetarError, match="no finished trial"):
+        play(study, ["another"])
+    assert len(server.requests) == 6 * 4
+
+
+def test_an_unfinished_revision_leaves_the_trial_before_it(study, server):
+    server.script = lambda m, p: "<riddle>A pear.</riddle>" if "r: pear" in p else play_along(m, p)
+    play(study, ["apple", "pear"])
+    study.set("riddles.only_cached", True)
+    dataset, rejected = study.folder / "dataset", study.folder / "rejected"
+    collect_rounds(play(study, ["apple", "pear"], rounds=3), 0, dataset, rejected)
+    assert pl.read_parquet(dataset)["answer"].to_list() == ["apple"]
+    assert outcomes(rejected) == {"pear": "LEAK"}
 
 
 def test_rounds_with_nobody_left_ask_nothing(study, server):

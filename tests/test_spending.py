@@ -11,6 +11,7 @@ from datetime import date, timedelta
 
 import polars as pl
 import pytest
+from support.calls import KEY, put_a_price_on
 from support.server import Raw, block, completion, play_along, unmask
 from support.study import Study
 
@@ -20,15 +21,11 @@ from metar.workflow.plan import Planned
 from metar.workflow.site import Site
 
 DATASET = "results/riddles/dataset.parquet"
-KEY = "sk-test-0123456789"
 
 
 def make_paid(study):
-    """Each reply costs $0.02, and could cost $0.05."""
     study.environment["TEST_KEY"] = KEY
-    for entry in study.config["models"].values():
-        entry |= {"api_key_env": "TEST_KEY", "price": {"input": 0, "output": 1000}}
-        entry |= {"sampling": {"max_tokens": 50}}
+    put_a_price_on(study, study.config.get("budget_usd"), api_key_env="TEST_KEY")
 
 
 def test_an_estimate_then_the_cap_then_the_rest(study, server):
@@ -43,12 +40,20 @@ def test_an_estimate_then_the_cap_then_the_rest(study, server):
     output = study.run(DATASET, succeeds=False)
     assert "$0.46 of $0.50 is spent" in output
     assert "raise `budget_usd`" in output
-    assert "about 48 paid calls and $" in output
+    assert "about 36 paid calls and $" in output
     assert len(server.probes) + len(server.requests) == 23
     assert pl.read_csv(study.results / "costs.csv")["usd"].sum() == pytest.approx(0.46)
 
+    assert "set `riddles.only_cached: true`" in output
+    study.set("riddles.only_cached", True)
+    study.run(DATASET)
+    assert len(study.table("riddles/dataset.parquet")) == 5
+    assert len(server.probes) + len(server.requests) == 23
+
+    study.set("riddles.only_cached", False)
     study.set("budget_usd", 5)
     study.run(DATASET)
+    assert len(study.table("riddles/dataset.parquet")) == 10
     assert (len(server.probes), len(server.requests)) == (3, 40)
     (study.results / "costs.csv").unlink()
     study.run("results/costs.csv")

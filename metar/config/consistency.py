@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from metar.config.catalogue import Endpoint, Weights
 from metar.config.section import unknown
 from metar.config.settings import Settings
+from metar.files import digest
 
 WRITING_ROLES = ("generator", "reviewer", "reviser")
 
@@ -30,6 +31,7 @@ def inconsistencies(settings: Settings) -> Iterator[str]:
     if not strangers:
         yield from _repeated_names(settings)
         yield from _biased_solvers(settings)
+        yield from _unpassable_riddles(settings)
         yield from _untrainable_runs(settings)
         yield from _confusable_endpoints(settings, [n for ns in selections.values() for n in ns])
 
@@ -59,6 +61,29 @@ def _biased_solvers(settings: Settings) -> Iterator[str]:
                 f"riddles.solvers: {solver!r} ({source}) is also the {' and '.join(roles)}; "
                 "a model may not solve riddles that it writes or judges"
             )
+
+
+def _unpassable_riddles(settings: Settings) -> Iterator[str]:
+    """A riddle passes only if some solvers are right and some are not."""
+    riddles = settings.riddles
+    if riddles.file:
+        return
+    # Two names for one model with the same settings share their replies, and so always agree.
+    entries = [settings.models[name] for name in riddles.solvers]
+    alike = Counter(
+        digest([entry.source, getattr(entry, "revision", None), entry.fingerprint()])
+        for entry in entries
+    )
+    if len(alike) < 2:
+        yield (
+            "riddles.solvers: no riddle can pass with one solver, since some must solve it and "
+            "some must not. List at least two different models"
+        )
+    elif (fewest := min(alike.values())) / len(entries) > riddles.max_pass_rate:
+        yield (
+            f"riddles.max_pass_rate: no riddle can pass at {riddles.max_pass_rate}, since the "
+            f"lowest pass rate of a solved one is {fewest}/{len(entries)}. Raise it, or add solvers"
+        )
 
 
 def _untrainable_runs(settings: Settings) -> Iterator[str]:

@@ -124,6 +124,7 @@ class Riddles(Section):
     max_rounds: Annotated[int, Field(ge=1, le=100)]
     max_pass_rate: Annotated[float, Field(gt=0, le=1)]
     max_unusable_share: Annotated[float, Field(gt=0, le=1)]
+    only_cached: bool
     review_margin: float | None
     holdout: Annotated[float, Field(ge=0, lt=1)]
     file: Source | None

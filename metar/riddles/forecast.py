@@ -26,6 +26,8 @@ def forecast(
     door: Recall, rounds: range, rows: Iterable[dict[str, Any]], unknown: int, share_revised: float
 ) -> Calls:
     """`rows` are in play as the first round starts, with `unknown` answers yet to be chosen."""
+    if door.settings.riddles.only_cached:
+        return Calls()
     roles = door.settings.riddles.roles
     calls: dict[tuple[str, str], float] = defaultdict(float)
     unfinished = dict.fromkeys(rounds, 0)

@@ -8,10 +8,13 @@ from typing import Any
 import polars as pl
 
 from metar.config import Settings
+from metar.errors import MetarError
 from metar.files import Columns, write_parquet
 from metar.models import Door
+from metar.models.budget import BudgetReached
+from metar.models.recall import NotCached, Recall
 from metar.progress import Progress
-from metar.riddles.outcome import REVISED
+from metar.riddles.outcome import REVISED, Outcome
 from metar.riddles.trial import STAGES, Trial
 
 log = logging.getLogger(__name__)
@@ -45,7 +48,8 @@ def play_round(
 ) -> None:
     table, outcomes = in_play(number, previous), Counter[str]()
     title = f"Literal round {number}" if kind == "literal" else f"Round {number}"
-    door = Door(settings.for_rounds_of(kind), title)
+    settings = settings.for_rounds_of(kind)
+    door = Recall(settings, ()) if settings.riddles.only_cached else Door(settings, title)
     progress = Progress(
         title,
         len(table),
@@ -53,15 +57,35 @@ def play_round(
         note=lambda: "; ".join(filter(None, [door.spending(), tally(outcomes)])),
     )
 
-    async def play(index: int) -> dict[str, Any]:
+    async def play(index: int) -> dict[str, Any] | None:
         trial, shares = Trial(door, number, table.row(index, named=True)), [1 / STAGES] * STAGES
-        result = await trial.play(stage_done=lambda: progress.advance(shares.pop()))
+        try:
+            result = await trial.play(stage_done=lambda: progress.advance(shares.pop()))
+        except NotCached:
+            return None
         outcomes[result["outcome"]] += 1
         progress.advance(sum(shares))
         return result
 
-    results = door.run(play, range(len(table)), progress)
-    write_parquet(table.with_columns(pl.DataFrame(results, schema=TRIAL_COLUMNS)), output)
+    models = [model for _, model in settings.riddles.roles(number)]
+    try:
+        results = door.run(play, range(len(table)), progress, models=models)
+    except BudgetReached as error:
+        if not (number or outcomes[Outcome.PASS]):
+            raise
+        raise BudgetReached(
+            f"{error}\n{title} has finished {outcomes.total():,} of {len(table):,} answers "
+            f"({tally(outcomes) or 'none'}). To make a dataset of the riddles that have passed so "
+            "far, at no cost, set `riddles.only_cached: true` and ask for "
+            f"{settings.results / kind}/dataset.parquet."
+        ) from None
+    if unfinished := results.count(None):
+        if not (number or outcomes):
+            raise MetarError("riddles.only_cached is set, but the cache has no finished trial.")
+        log.warning(f"{title}: {unfinished:,} unfinished are left out, by riddles.only_cached")
+        table = table.filter(pl.Series([result is not None for result in results]))
+    trials = pl.DataFrame(list(filter(None, results)), schema=TRIAL_COLUMNS)
+    write_parquet(table.with_columns(trials), output)
     log.info(f"{title}: {tally(outcomes) or 'nobody left'}")
 
 

@@ -42,6 +42,7 @@ def riddle_round(settings: Settings, kind: str, number: int) -> Params:
         "prompts": [_prompt(settings, name) for name in prompts],
         "matching": settings.matching,
         **settings.riddles.model_dump(include={"solvers", "max_pass_rate", "review_margin"}),
+        **({"only_cached": True} if settings.riddles.only_cached else {}),
     }
 
 
