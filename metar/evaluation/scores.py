@@ -13,7 +13,7 @@ from metar.evaluation.benchmarks import benchmark
 from metar.evaluation.questions import read_asked
 from metar.evaluation.responses import ROWS_A_GROUP
 from metar.files import opened_parquet, read_record, write_json, write_parquet
-from metar.models.exchange import final_text
+from metar.models.exchange import ending, final_text
 
 log = logging.getLogger(__name__)
 
@@ -71,6 +71,6 @@ def _streamed(responses: Path) -> Iterator[tuple[str, int, str, str]]:
 
 
 def _outcome(correct: bool, extracted: str | None, finish_reason: str) -> str:
-    if finish_reason == "length":
-        return "cut_off"
+    if (end := ending(finish_reason)) != "finished":
+        return end
     return "right" if correct else "no_answer" if extracted is None else "wrong"

@@ -15,11 +15,12 @@ from metar.evaluation.rows import Row, models_in
 from metar.files import Columns
 
 OVERALL = "overall"
-FAILURES = ("wrong", "no_answer", "cut_off")
+UNFINISHED = ("cut_off", "refused")
+FAILURES = ("wrong", "no_answer", *UNFINISHED)
 COLUMNS: Columns = {
     **dict.fromkeys(["model", "benchmark"], pl.String),
     **dict.fromkeys(["score", "official_score", "ci_low", "ci_high", *FAILURES], pl.Float64),
-    **dict.fromkeys(["questions", "limit", "seeds"], pl.Int64),
+    **dict.fromkeys(["refusals", "questions", "limit", "seeds"], pl.Int64),
     "compared_with": pl.String,
     **dict.fromkeys(["delta", "delta_ci_low", "delta_ci_high", "p_value", "p_holm"], pl.Float64),
     "significant": pl.Boolean,
@@ -39,7 +40,8 @@ def statistics(settings: Settings, rows: Sequence[Row]) -> pl.DataFrame:
     # The held-out riddles are what was trained for, so they say nothing of transfer.
     counted = [name for name in names if not is_held_out(settings, name)]
     columns = {name: [name] for name in names} | ({OVERALL: counted} if counted else {})
-    records, tested = [], []
+    records = []
+    tests: dict[tuple[str, ...], list[dict[str, Any]]] = {}
     for row in rows:
         for column, parts in columns.items():
             record = {
@@ -50,15 +52,24 @@ def statistics(settings: Settings, rows: Sequence[Row]) -> pl.DataFrame:
             if row.reference:
                 record |= _against(row, row.reference, parts, scores)
             if record.get("p_value") is not None and not row.is_one_seed_of_several:
-                tested.append(record)
+                # The mean of one benchmark is that benchmark, and no further test.
+                tests.setdefault((row.name, *parts), []).append(record)
             records.append(record)
-    for record, p_holm in zip(tested, inference.holm([r["p_value"] for r in tested]), strict=True):
-        record |= {"p_holm": p_holm, "significant": p_holm < 1 - inference.CONFIDENCE}
+    corrected = inference.holm([same[0]["p_value"] for same in tests.values()])
+    for same, p_holm in zip(tests.values(), corrected, strict=True):
+        for record in same:
+            record |= {"p_holm": p_holm, "significant": p_holm < 1 - inference.CONFIDENCE}
     return pl.DataFrame(records, schema=COLUMNS)
 
 
 def read_statistics(path: Path) -> pl.DataFrame:
-    return pl.read_csv(path, schema=COLUMNS, glob=False)
+    """A table from an earlier version lacks some columns."""
+    table = pl.read_csv(path, infer_schema=False, glob=False)
+    table = table.with_columns(pl.col("significant") == "true")
+    return table.select(
+        (pl.col(name) if name in table else pl.lit(None)).cast(kind).alias(name)
+        for name, kind in COLUMNS.items()
+    )
 
 
 def read_scores(settings: Settings, model: str, benchmark: str) -> pl.DataFrame:
@@ -78,6 +89,9 @@ def _of_row(settings: Settings, row: Row, parts: list[str], scores: Scores) -> d
         **_in_points(inference.score(samples), "score", "ci_low", "ci_high"),
         "official_score": per_cent(pl.col("official")),
         **{outcome: per_cent(pl.col("outcome") == outcome) for outcome in FAILURES},
+        "refusals": sum(
+            len(scores[m, p].filter(outcome="refused")) for m in row.models for p in parts
+        ),
         "questions": sum(sample.means.shape[1] for sample in samples),
         "limit": min(limits, default=None),
         "seeds": len(row.models) if row.models[0] in settings.trained else None,
@@ -92,8 +106,8 @@ def _against(row: Row, reference: Row, parts: list[str], scores: Scores) -> dict
             table["id", "repeat"].equals(ours[0]["id", "repeat"]) for table in ours + theirs
         ):
             raise MetarError(f"{row.name} and {reference.name} have other questions of {part}.")
-        # A repeat counts only if no model in the comparison was cut off in it.
-        finished = pl.all_horizontal(table["outcome"] != "cut_off" for table in ours + theirs)
+        # A repeat counts only if no model in the comparison was cut off or refused in it.
+        finished = pl.all_horizontal(~table["outcome"].is_in(UNFINISHED) for table in ours + theirs)
         kept_own.append([table.filter(finished) for table in ours])
         kept_others.append([table.filter(finished) for table in theirs])
     whole = inference.difference(*([_sample(tables) for tables in side] for side in (own, others)))

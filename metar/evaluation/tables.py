@@ -23,8 +23,10 @@ def write_table(
     wide = table.pivot("benchmark", index="model", values="score")
     if OVERALL not in wide:
         wide = wide.with_columns(pl.lit(None, pl.Float64).alias(OVERALL))
-    if limited := _limited(settings, table):
-        wide = wide.with_columns(note=pl.lit(limited))
+    limited = _limited(settings, table)
+    notes = [f"{limited} {_refused(settings, table, model)}".strip() for model in wide["model"]]
+    if any(notes):
+        wide = wide.with_columns(note=pl.Series([note or None for note in notes]))
     display = lay_out(settings, name, table)
     write_csv(wide, csv)
     write_text(as_markdown(display), markdown)
@@ -83,7 +85,9 @@ def _section(settings: Settings, row: Row) -> str:
 
 def _cell(record: dict[str, Any]) -> Cell:
     delta = "" if record["delta"] is None else f"{record['delta']:+z.1f}"
-    return Cell(f"{record['score']:.1f}", delta, bool(record["significant"]))
+    return Cell(
+        f"{record['score']:.1f}", delta, bool(record["significant"]), record["refusals"] or 0
+    )
 
 
 def _limited(settings: Settings, table: pl.DataFrame) -> str:
@@ -91,6 +95,13 @@ def _limited(settings: Settings, table: pl.DataFrame) -> str:
     counts = dict(limited["benchmark", "questions"].iter_rows())
     parts = ", ".join(f"{count:,} of {title(settings, name)}" for name, count in counts.items())
     return f"Limited data: a sample of the questions ({parts})." if parts else ""
+
+
+def _refused(settings: Settings, table: pl.DataFrame, model: str) -> str:
+    refused = table.filter(pl.col("refusals") > 0, model=model).remove(benchmark=OVERALL)
+    counts = refused["benchmark", "refusals"].iter_rows()
+    parts = ", ".join(f"{count:,} of {title(settings, name)}" for name, count in counts)
+    return f"Refused, and counted as not right: {parts}." if parts else ""
 
 
 def _notes(settings: Settings, name: str, table: pl.DataFrame) -> list[str]:
@@ -101,11 +112,17 @@ def _notes(settings: Settings, name: str, table: pl.DataFrame) -> list[str]:
     notes = [_limited(settings, table), f"Per cent right. Questions x repeats: {', '.join(sizes)}."]
     if OVERALL in table["benchmark"] and any(is_held_out(settings, b) for b in counts):
         notes.append("Overall is the plain mean, without the held-out riddles.")
-    if len(tested := table.drop_nulls("p_holm")):
+    if table["refusals"].sum():
+        notes.append("A response that the provider refused or filtered counts as not right.")
+    tested = table.drop_nulls("p_holm")
+    if sum(not is_held_out(settings, b) for b in counts) == 1:  # then it is the same test
+        tested = tested.remove(benchmark=OVERALL)
+    if len(tested):
         other = "its backbone" if name == "table2" else "its twin, above it"
         notes.append(
             f"Differences are in points, from {other}. * marks p < 0.05 in a paired test over "
-            f"questions, after Holm's correction for {len(tested)} comparisons."
+            f"questions, after Holm's correction for {len(tested)} "
+            f"comparison{'s' * (len(tested) > 1)}."
         )
     if alone := tested.filter(seeds=1)["model"].unique(maintain_order=True).to_list():
         notes.append(f"One seed, so the spread between seeds is not counted: {', '.join(alone)}.")
@@ -117,4 +134,6 @@ def _notes(settings: Settings, name: str, table: pl.DataFrame) -> list[str]:
             f"{riddles['training_puzzles']:,} riddles and {literal['per_cent_right']:.1f}% of the "
             f"{literal['training_puzzles']:,} literal puzzles ({literal['asked']:,} of each asked)."
         )
+        if refused := riddles.get("refused", 0) + literal.get("refused", 0):
+            notes.append(f"It refused {refused:,} of those, which count as not solved.")
     return [note for note in notes if note]

@@ -8,6 +8,11 @@ class Cell(NamedTuple):
     score: str
     delta: str = ""
     is_significant: bool = False
+    refusals: int = 0
+
+    @property
+    def remark(self) -> str:
+        return f" [{self.refusals:,} refused]" if self.refusals else ""
 
 
 class Display(NamedTuple):
@@ -22,7 +27,7 @@ class Display(NamedTuple):
 def as_markdown(display: Display) -> str:
     def text(cell: Cell) -> str:
         mark = "\\*" if cell.is_significant else ""
-        return f"{cell.score} ({cell.delta}{mark})" if cell.delta else cell.score
+        return cell.score + (f" ({cell.delta}{mark})" if cell.delta else "") + cell.remark
 
     lines = [["Model", *display.titles], [":--", *["--:"] * len(display.titles)]]
     for heading, rows in display.sections.items():
@@ -38,7 +43,7 @@ def as_latex(display: Display) -> str:
 
     def text(cell: Cell) -> str:
         mark = "*" if cell.is_significant else ""
-        return f"{cell.score}$^{{{cell.delta}{mark}}}$" if cell.delta else cell.score
+        return cell.score + (f"$^{{{cell.delta}{mark}}}$" if cell.delta else "") + cell.remark
 
     def line(*cells: str) -> str:
         return " & ".join(cells) + r" \\"

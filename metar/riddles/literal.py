@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
 import polars as pl
@@ -11,6 +12,7 @@ from metar.errors import MetarError
 from metar.files import digest, write_csv, write_parquet
 from metar.matching import is_answer
 from metar.models import Door, Request
+from metar.models.exchange import ending
 from metar.prompts import riddle_prompt
 from metar.riddles.dataset import write_dataset
 from metar.riddles.outcome import Outcome
@@ -71,9 +73,9 @@ def compare_difficulty(
         for template, rows in zip(templates.values(), samples, strict=True)
         for row in rows
     ]
-    guesses = (
-        last_tag(reply.final_text, "answer") for reply in Door(settings, model).ask_all(requests)
-    )
+    replies = Door(settings, model).ask_all(requests)
+    refusals = (ending(reply.finish_reason) == "refused" for reply in replies)
+    guesses = (last_tag(reply.final_text, "answer") for reply in replies)
     rights = [
         [is_answer(next(guesses), r["answer"], r["aliases"], settings.matching) for r in rows]
         for rows in samples
@@ -83,5 +85,6 @@ def compare_difficulty(
         "training_puzzles": list(map(len, tables)),
         "asked": list(map(len, rights)),
         "per_cent_right": [100 * sum(each) / len(each) for each in rights],
+        "refused": [sum(islice(refusals, len(rows))) for rows in samples],
     }
     write_csv(pl.DataFrame(table), output)
