@@ -4,14 +4,16 @@ import shutil
 
 import polars as pl
 import pytest
+import yaml
 from selenium.webdriver.support.ui import Select, WebDriverWait
 from support.browser import DRIVER, chromium
 from support.server import ScriptedServer, play_along, unmask
-from support.study import Study
+from support.study import Study, settings_with
 
 from metar.analysis.embedder import chunks, embed
 from metar.analysis.overlap import TrainedOn
 from metar.analysis.quality import evenness
+from metar.analysis.report.provenance import settings_text
 from metar.analysis.similarity import similar_pairs, word_runs
 
 MARKUP = '</script><img src=x onerror="document.title=1"><b>bold</b>'
@@ -111,6 +113,33 @@ def test_the_figures_show_and_their_tables_are_right(page, study):
     assert "Signs,'=SUM(1)" in (study.results / "figures/taxonomy.csv").read_text()
     assert (study.results / "figures/taxonomy.pdf").read_bytes().startswith(b"%PDF")
     assert "private-path" not in page.page_source
+
+
+def test_the_settings_that_are_shown_hold_no_secret_address_or_folder():
+    verl = {
+        "+ray_kwargs.ray_init.runtime_env.env_vars.WANDB_API_KEY": "private",
+        "ray_kwargs": {"ray_init": {"address": "private:6379", "dashboard_port": 8265}},
+        "actor_rollout_ref.rollout.engine_kwargs": {
+            "vllm": {"hf_token": "private", "a": ["private"]}
+        },
+        "actor_rollout_ref.actor.optim.weight_decay": 0.1,
+        "actor_rollout_ref.actor.loss_agg_mode": "token-mean",
+    }
+    run = {"name": "run", "backbone": "mine", "steps": 1, "data": "/private/my data.csv"}
+    settings = settings_with(
+        models={"mine": {"weights": "~/private/step-9"}},
+        answers={"file": "/private/words.txt", "blocklist": ["shipped", "../private/no.txt"]},
+        riddles={"file": "https://me:private@private.test/private/riddles.csv?key=private"},
+        training={"verl": verl, "runs": [run]},
+        benchmarks={"gpqa": {"source": "/private/gpqa.csv"}},
+    )
+    text = settings_text(settings, {"mine", "qwen3-8b"})
+    assert "private" not in text and "8265" not in text
+    shown = yaml.safe_load(text)
+    (run,) = shown["training"]["runs"]
+    assert [value for value in run["verl"].values() if value != "…"] == [0.1, "token-mean"]
+    assert run["data"] == "…/my data.csv"
+    assert {entry["source"] for entry in shown["models"].values()} == {"…/step-9", "Qwen/Qwen3-8B"}
 
 
 def test_near_duplicates_are_found_and_formulas_are_not():

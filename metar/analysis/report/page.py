@@ -11,6 +11,7 @@ import polars as pl
 from metar.analysis import catalogue
 from metar.analysis.report import provenance
 from metar.analysis.report.browser import browser_data
+from metar.analysis.report.privacy import without_places
 from metar.analysis.trials import all_trials, read
 from metar.config import Settings
 from metar.evaluation.rows import TABLES, models_in
@@ -108,6 +109,7 @@ def _results(settings: Settings, files: list[str]) -> dict[str, Any]:
             "wrong",
             "no_answer",
             "cut_off",
+            "refused",
             "official_score",
         ),
         "overlap": overlap if overlap is None else _shared_only(overlap).with_columns(titled),
@@ -140,14 +142,19 @@ def _rollouts(settings: Settings) -> pl.DataFrame:
 
 def _records(settings: Settings) -> pl.DataFrame:
     """Which weights and which data stand behind the scores."""
-    rows = {}
+    rows: dict[tuple[str, str], tuple[str | None, str | None]] = {}
     for model in models_in([row for rows_of in TABLES.values() for row in rows_of(settings)]):
         for name in settings.evaluation.benchmarks:
             record = read_json(
                 settings.results / "evaluation" / model / name / "record.json", dict[str, Any]
             )
-            rows["model", model] = record.get("model_source"), record.get("model_revision")
-            rows["benchmark", name] = record.get("source"), record.get("content_hash")
+            # A server may give the folder of its weights as their name.
+            served_by = without_places(record.get("model_revision", "").split(", "))
+            rows["model", model] = without_places(record.get("model_source")), ", ".join(served_by)
+            rows["benchmark", name] = (
+                without_places(record.get("source")),
+                record.get("content_hash"),
+            )
     ordered = [(*key, *value) for key, value in sorted(rows.items())]
     return pl.DataFrame(ordered, ["kind", "name", "source", "revision or hash"], orient="row")
 

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 import yaml
 
+from metar.analysis.report.privacy import verl_settings, without_places
 from metar.cluster.installation import VERSIONS_FILE
 from metar.cluster.usage import gpu_hours
 from metar.config import Settings
@@ -37,7 +38,8 @@ def funnel(
 
 def spending(settings: Settings) -> pl.DataFrame:
     amounts = pl.sum("calls", "input_tokens", "output_tokens", "usd")
-    return read_ledger(settings.cache).group_by("stage").agg(amounts).sort("stage")
+    unsettled = pl.sum("unsettled_usd").abs()  # rounding may leave it just below zero
+    return read_ledger(settings.cache).group_by("stage").agg(amounts, unsettled).sort("stage")
 
 
 def gpu_time(settings: Settings) -> pl.DataFrame:
@@ -61,7 +63,8 @@ def settings_text(settings: Settings, models: set[str]) -> str:
             "analysis",
         },
     )
-    shown["training"] = {"runs": shown["training"]["runs"]}
+    runs = [run | {"verl": verl_settings(run["verl"])} for run in shown["training"]["runs"]]
+    shown["training"] = {"runs": runs}
     shown["models"] = {
         name: {"source": entry.source, "sampling": entry.sampling.model_dump(exclude_none=True)}
         for name, entry in settings.models.items()
@@ -69,7 +72,11 @@ def settings_text(settings: Settings, models: set[str]) -> str:
     }
     shown["prompt_hashes"] = {name: digest(template)[:12] for name, template in settings.prompts}
     return yaml.safe_dump(
-        shown, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100
+        without_places(shown),
+        sort_keys=False,
+        allow_unicode=True,
+        default_flow_style=None,
+        width=100,
     )
 
 
