@@ -88,6 +88,11 @@ def test_each_way_of_stating_a_cost(usage, usd):
     assert read_completion(200, {}, body, ENTRY, WORST).cost_usd == pytest.approx(usd)
 
 
+def test_a_filtered_prompt_costs_only_its_tokens():
+    body = json.dumps(completion(None, "content_filter", completion_tokens=0).body).encode()
+    assert read_completion(200, {}, body, ENTRY, WORST).cost_usd == pytest.approx(0.001)
+
+
 def test_a_tier_that_the_account_chose_is_priced():
     body = json.dumps(completion("fine", **PLAIN).body | {"service_tier": "priority"}).encode()
     assert read_completion(200, {}, body, ENTRY, WORST).cost_usd == pytest.approx(0.075)

@@ -39,7 +39,8 @@ def read_completion(
         raise fault
 
     unreported_usd = 0.0
-    if entry.price and not (tokens.input and tokens.output):  # an unreported cost is not zero
+    wrote_nothing = ending(reason) == "refused" and not (text or reasoning)
+    if entry.price and not (tokens.input and (tokens.output or wrote_nothing)):  # it was not free
         seen = len((text + reasoning).encode()) // BYTES_A_TOKEN
         unreported_usd = max(worst_usd, entry.price.of(0, seen))
     is_at_the_cap = entry.max_tokens and tokens.output >= entry.max_tokens

@@ -20,7 +20,8 @@ REJECTING = (400, 403, 413, 422, 451)
 UNBILLED_FAILURES = (500, 501, 503, 521, 522, 523, 525, 526, 529, 530)
 # These only save a wait or a call. A fault of the setup that is not here fails the next call too.
 OUT_OF_CREDIT = re.compile(
-    r"insufficient_quota|credit.balance|(spend|usage)_limit_exceeded|all available credits"
+    r"insufficient_quota|(spend|usage)_limit_exceeded|credit.balance.(exhausted|is too low)"
+    r"|all available credits"
 )
 WRONG_SETUP = re.compile(r"unsupported_(parameter|value)|\bkey (is )?(disabled|not valid|limit)")
 # Some gateways give a prompt's fault the status of their own.

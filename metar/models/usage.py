@@ -8,6 +8,7 @@ from metar.models.payload import Object, amount, first, largest
 FLEX_PRICE_SHARE = 0.5
 PRICE_SHARE_OF_TIER = {"flex": FLEX_PRICE_SHARE, "priority": 2.5}  # the most that OpenAI lists
 XAI_TICKS_A_DOLLAR = 1e10
+UPSTREAM_PARTS = ("prompt", "completions", "request")
 
 
 class Tokens(NamedTuple):
@@ -60,14 +61,12 @@ def read_cost(usage: Object, listed_usd: float, unreported_usd: float = 0) -> fl
         largest(usage, "cost_in_usd_ticks") / XAI_TICKS_A_DOLLAR,
     )
     details = first(usage.get("cost_details"))
-    upstream = max(
-        largest(details, "upstream_inference_cost"),
-        sum(amount(usd) for name, usd in details.items() if name.startswith("upstream_inference_"))
-        - largest(details, "upstream_inference_cost"),
-    )
+    parts = (amount(details.get(f"upstream_inference_{part}_cost")) for part in UPSTREAM_PARTS)
+    upstream = max(largest(details, "upstream_inference_cost"), sum(parts))
     # With the user's own provider key, OpenRouter's charge is only its fee. Otherwise it holds
     # the upstream cost already.
-    is_fee = upstream > charged if usage.get("is_byok") is None else usage["is_byok"]
+    is_own_key = usage.get("is_byok")
+    is_fee = round(upstream - charged, 9) > 0 if is_own_key is None else is_own_key
     fee, work = (charged, upstream) if is_fee else (0, max(charged, upstream))
     return fee + max(work or unreported_usd, listed_usd)
 

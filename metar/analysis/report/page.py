@@ -151,10 +151,10 @@ def _records(settings: Settings) -> pl.DataFrame:
             # A server may give the folder of its weights as their name.
             served_by = without_places(record.get("model_revision", "").split(", "))
             rows["model", model] = without_places(record.get("model_source")), ", ".join(served_by)
-            rows["benchmark", name] = (
-                without_places(record.get("source")),
-                record.get("content_hash"),
-            )
+            source = record.get("source", "")
+            is_public = "://" in source  # one's own is a path
+            shown = source if is_public else without_places(source)
+            rows["benchmark", name] = shown, record.get("content_hash")
     ordered = [(*key, *value) for key, value in sorted(rows.items())]
     return pl.DataFrame(ordered, ["kind", "name", "source", "revision or hash"], orient="row")
 
