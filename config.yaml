@@ -51,7 +51,7 @@ answers:
   min_sitelinks: 20 # τ: an answer has more than this. Raise it for better-known answers
   max_words: 2 # longer names are hard to match
   max_depth: 4 # subclass steps below a seed. Fewer miss "sword"; more drift off the topic
-  blocklist: [shipped] # files of labels or Q-ids. `shipped` is metar/answers/blocklist.tsv; the paper has []
+  blocklist: [shipped] # files of labels or Q-ids. `shipped` is metar/answers/blocklist.tsv; the paper has []. The default spares `file`
   candidates: null # C_s: keep this many of a seed by sitelinks before ranking by QRank; null keeps all
   file: null # your own table instead of Wikidata: answer, and optionally description, aliases, h1, h2, h3
   limit: null # a pilot on this many answers, spread over the taxonomy. The full run reuses its replies
@@ -145,7 +145,7 @@ riddles:
   # accepts only if the logit of "true" leads that of "false" by more than this. null: a free reply.
   review_margin: null
   holdout: 0.05 # share of answers whose riddles are kept out of training; the paper has none
-  file: null # ready riddles instead of generated ones: riddle, answer. A path, or hf://datasets/OWNER/NAME/FILE
+  file: null # ready riddles instead of generated ones: riddle, answer. A path, an export's folder, or hf://datasets/OWNER/NAME/FILE
 
 training: # the paper's Table 11. Any of these can be set again in a run
   nodes: 1

@@ -115,4 +115,4 @@ def test_a_gain_from_fewer_cut_offs_vanishes_where_both_finished(tmp_path):
     row = statistics(settings, rows.table2(settings)).filter(model="run").row(0, named=True)
     assert (row["delta"], row["significant"], row["seeds"]) == (50, True, 1)
     assert (row["finished_delta"], row["finished_questions"]) == (0, 20)
-    assert row["p_holm"] == pytest.approx(2 * row["p_value"])
+    assert row["p_holm"] == row["p_value"]  # overall is the same test, not a second one

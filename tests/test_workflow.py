@@ -47,6 +47,19 @@ def test_from_the_dump_to_the_table_and_then_only_what_changed(study, server):
     assert study.planned("results/riddles/dataset.parquet") == {"riddle_round", "dataset"}
 
 
+def test_rounds_of_an_earlier_version_are_not_judged_and_paid_for_again_unasked(study, server):
+    dataset, first = "results/riddles/dataset.parquet", study.results / "riddles/round_00.parquet"
+    study.config["models"]["writer"]["price"] = {"input": 1, "output": 1}
+    study.set("budget_usd", 5)
+    study.run(dataset)
+    study.table(first).write_parquet(first)  # as 0.2.1 wrote it
+    (study.results / "answers.parquet").touch()
+    stored = first.read_bytes()
+    assert "an earlier version of METAR" in study.run(dataset, "--forcerun=answers", succeeds=False)
+    study.run(dataset, "--touch", "--no-hooks")
+    assert (study.planned(dataset), first.read_bytes()) == (set(), stored)
+
+
 def test_own_answers_and_own_riddles_skip_their_stages(study):
     (study.folder / "mine.csv").write_text("Answer;Riddle\nNA;I am ~AN~\n1984;I am ~4891~\n")
     study.set("answers.file", "mine.csv")

@@ -51,7 +51,7 @@ def gpu_stack(settings: Settings) -> Path:
 
 def secret_names(settings: Settings) -> set[str]:
     keys = {entry.api_key_env for entry in settings.models.values() if isinstance(entry, Endpoint)}
-    keys |= {"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"}
+    keys |= {"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN", "OPENAI_ADMIN_KEY", "OPENAI_CUSTOM_HEADERS"}
     return {name for name in os.environ if name in keys or name.endswith("_API_KEY")}
 
 

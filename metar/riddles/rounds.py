@@ -9,7 +9,7 @@ import polars as pl
 
 from metar.config import Settings
 from metar.errors import MetarError
-from metar.files import Columns, write_parquet
+from metar.files import Columns, read_record, write_parquet
 from metar.models import Door
 from metar.models.budget import BudgetReached
 from metar.models.recall import NotCached, Recall
@@ -19,6 +19,8 @@ from metar.riddles.trial import STAGES, Trial
 
 log = logging.getLogger(__name__)
 
+RULES = {"verdicts": 2}
+"""Raised when the same replies can give a riddle another outcome."""
 ATTEMPT = pl.Struct(
     {
         "solver": pl.String,
@@ -41,6 +43,10 @@ def in_play(number: int, previous: Path) -> pl.DataFrame:
     """`previous` is the answers table for round 0, and the round before for the others."""
     table = pl.read_parquet(previous, glob=False)
     return table.filter(pl.col("outcome").is_in(REVISED)) if number else table
+
+
+def has_older_verdicts(round_file: Path) -> bool:
+    return round_file.exists() and read_record(round_file) != RULES
 
 
 def play_round(
@@ -85,7 +91,7 @@ def play_round(
         log.warning(f"{title}: {unfinished:,} unfinished are left out, by riddles.only_cached")
         table = table.filter(pl.Series([result is not None for result in results]))
     trials = pl.DataFrame(list(filter(None, results)), schema=TRIAL_COLUMNS)
-    write_parquet(table.with_columns(trials), output)
+    write_parquet(table.with_columns(trials), output, RULES)
     log.info(f"{title}: {tally(outcomes) or 'nobody left'}")
 
 

@@ -15,6 +15,7 @@ from metar.evaluation.questions import read_questions
 from metar.evaluation.rows import TABLES, WHY_EMPTY
 from metar.models.budget import NO_BUDGET
 from metar.riddles.dataset import read_riddles
+from metar.riddles.rounds import has_older_verdicts
 from metar.workflow.estimate import Estimate
 from metar.workflow.fit import misfitting
 from metar.workflow.plan import Planned, Use, uses
@@ -103,6 +104,22 @@ def _of_round(settings: Settings, job: Planned, site: Site) -> Iterator[str]:
     in_process = isinstance(reviewer, Weights) and settings.compute.device == "cpu"
     if settings.riddles.review_margin is not None and not in_process:
         yield "riddles.review_margin needs a reviewer with `weights` and `compute.device: cpu`"
+    yield from _of_upgrade(settings, job)
+
+
+def _of_upgrade(settings: Settings, job: Planned) -> Iterator[str]:
+    """Installing a new version reruns the rounds, which must not pay or train again unasked."""
+    folder = settings.results / job.wildcards["kind"]
+    entries = [settings.model(use.model) for use in uses(settings, job)]
+    is_paid = any(isinstance(entry, Endpoint) and entry.is_paid for entry in entries)
+    is_dear = is_paid or any(settings.cache.glob("checkpoints/*/*"))
+    if is_dear and has_older_verdicts(folder / f"round_{job.wildcards['number']}.parquet"):
+        yield (
+            f"an earlier version of METAR judged the rounds in {folder}. Judged again, some "
+            "riddles may need paid revisions, and a run on changed riddles trains anew. To keep "
+            f"them, ask once for {folder}/dataset.parquet with `--touch --no-hooks`. To judge "
+            f"them again, delete {folder}/round_*.parquet and add `--forcerun riddle_round`"
+        )
 
 
 def _of_model(settings: Settings, use: Use) -> Iterator[str]:
