@@ -54,7 +54,8 @@ def preview(
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
     with tempfile.TemporaryDirectory() as scratch:
-        options = _options(settings, repository, revision, files) | {"cache_dir": scratch}
+        options = _options(settings, repository, revision, files)
+        options["cache_dir"] = scratch
         folder = Path(_download(**options))
         try:
             with disable_progress_bars():
@@ -67,9 +68,9 @@ def preview(
 def fetched(
     settings: Settings, repository: str, revision: str | None, files: Sequence[str]
 ) -> Path | None:
-    options = _options(settings, repository, revision, files) | {"ignore_patterns": ["*/*"]}
+    options = _options(settings, repository, revision, files)
     try:
-        return Path(_download(local_files_only=True, **options))
+        return Path(_download(local_files_only=True, ignore_patterns=["*/*"], **options))
     except OSError:
         return None
 

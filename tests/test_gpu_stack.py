@@ -1,6 +1,7 @@
 """The real, pinned GPU stack, as far as it works without a GPU. It takes 10 GB under `cache`."""
 
 import json
+import os
 import subprocess
 from pathlib import Path
 
@@ -10,9 +11,9 @@ from support.tiny_model import riddles_about, train_tiny
 
 from metar.cluster.environment import python, variables
 from metar.cluster.installation import build_gpu_stack
-from metar.cluster.ray import SEALED
+from metar.cluster.network import SEALED
 from metar.config import Endpoint
-from metar.models import Request, vllm
+from metar.models import Request, vllm_server
 from metar.models.endpoint import Caller
 from metar.prompts import Message
 from metar.training.checks import check_run
@@ -38,27 +39,33 @@ print(json.dumps([vars(parsed), request.model_dump(), request.model_extra], defa
 @pytest.fixture(scope="module")
 def settings():
     settings = settings_with(cache=ROOT / "cache", compute={"device": "cuda"})
-    build_gpu_stack(settings, for_training=False)
+    with pytest.MonkeyPatch.context() as patch:
+        paths = os.environ["PATH"].split(os.pathsep)
+        patch.setenv("PATH", os.pathsep.join(p for p in paths if not Path(p, "nvcc").exists()))
+        patch.setenv("CUDA_HOME", "/nowhere")
+        build_gpu_stack(settings)
     return settings
 
 
 def run(settings, *arguments):
     command = [*SEALED, python(settings), "-P", "-c", *arguments]
-    done = subprocess.run(command, env=variables(settings), capture_output=True, text=True)
+    environment = variables(settings) | {"METAR_CLUSTER_ID": "test"}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout.splitlines()[-1]
 
 
 def test_vllm_reads_our_arguments_and_requests_as_we_mean_them(settings):
-    entry = settings.models["qwq-32b"].model_copy(update={"replicas": 2})
-    command = vllm.command(Path("python"), "qwq", entry, Path("/my étude/model"), 8123)
+    entry = settings.models["qwq-32b"].model_copy(update={"replicas": 2, "max_model_len": 9000})
+    command = vllm_server.command(Path("python"), "qwq", entry, Path("/my étude/model"), Path("/s"))
     endpoint = Endpoint(base_url="http://127.0.0.1:8123/v1", model="qwq", sampling=entry.sampling)
     request = Request("test", "qwq", (Message("user", "a"), Message("assistant", "b")))
     body = Caller("qwq", endpoint, None, type("Budget", (), {"halt": None}))._body(request, 7)
     given = json.dumps([command[command.index("serve") + 1 :], body])
     parsed, read, unknown_fields = json.loads(run(settings, VLLMS_READING, given))
     assert (parsed["model_tag"], parsed["served_model_name"]) == ("/my étude/model", ["qwq"])
-    assert (parsed["host"], parsed["port"]) == ("127.0.0.1", 8123)
+    assert (parsed["uds"], parsed["max_model_len"]) == ("/s", 9000)
+    assert "'fuse_allreduce_rms': False" in parsed["compilation_config"]
     assert (parsed["tensor_parallel_size"], parsed["data_parallel_size"]) == (4, 2)
     assert parsed["override_generation_config"] == {"max_new_tokens": 32768}
     assert (read["temperature"], read["top_p"], read["top_k"], read["seed"]) == (0.6, 0.95, 20, 7)
@@ -66,9 +73,28 @@ def test_vllm_reads_our_arguments_and_requests_as_we_mean_them(settings):
     assert not unknown_fields
 
 
+def test_vllms_gpu_worker_loads_without_flashinfer(settings):
+    modules = "vllm.v1.worker.gpu_worker, vllm.v1.worker.gpu.model_runner"
+    program = f"import {modules}; from vllm.utils.flashinfer import has_flashinfer as h; print(h())"
+    assert run(settings, program) == "False"
+
+
+def test_this_torch_takes_our_call_of_its_kernel(settings):
+    program = f"""
+import sys, transformers
+sys.path.append({str(ROOT / "tests/vllm_on_cpu")!r})
+from metar.training.plugins import probe
+from vllm_on_cpu import flash_attention
+probe.get_device_name = lambda: "cpu"
+probe.check_attention(transformers.Qwen3Config(num_key_value_heads=8))
+"""
+    assert "gradient of the values differs from plain attention's by 0." in run(settings, program)
+
+
 def test_the_plugins_load_there_and_verl_accepts_a_run(settings, study, tiny_model):
     modules = (
-        "metar.training.plugins.sampler, metar.training.plugins.reward, metar.analysis.embedder"
+        "metar.training.plugins.sampler, metar.training.plugins.reward, metar.analysis.embedder, "
+        "metar.training.plugins.gpu, metar.training.plugins.vllm_rollout, metar.cluster.ray_node"
     )
     assert run(settings, f"import submitit, {modules}; print('loaded')") == "loaded"
     train_tiny(study, tiny_model)

@@ -28,6 +28,8 @@ def shape(name, folder, **changes):
         ("config.yaml", "qwen3-14b-metar", 14.8, (4, 2, 8704)),
         ("config.yaml", "qwq-32b-metar", 32.8, (4, 4, 8704)),
         ("metar/configs/four-nodes.yaml", "qwen3-8b-metar", 8.2, (4, 2, 4608)),
+        ("metar/configs/trial.yaml", "trial", 8.2, (4, 2, 8704)),
+        ("metar/configs/trial-two-nodes.yaml", "trial-two-nodes", 8.2, (4, 2, 8704)),
         ("metar/configs/one-gpu.yaml", "qwen3-0.6b-metar", 0.6, (1, 1, 4096)),
     ],
 )

@@ -91,7 +91,7 @@ def test_a_server_is_private_and_is_started_again_once(study, tiny_model, caplog
 
             engine.kill()
             assert await vllm(jobs, Progress("", 16, "")) == first  # the seeds are the requests'
-            assert {reply.text for reply in first} == ANSWERS
+            assert {reply.text.strip() for reply in first} == ANSWERS
             assert "tiny: vLLM died" in caplog.text
 
             study.hang.touch()

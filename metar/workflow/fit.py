@@ -65,8 +65,8 @@ def _of_batch(settings: Settings, run: Run, jobs: list[Planned]) -> Iterator[str
     if source := run.data or (run.control != "literal" and settings.riddles.file):
         table = read_riddles(hub.local_file(settings, source))
         given = table["split"].fill_null(pl.Series(splits(table["answer"].to_list(), holdout)))
-        if (count := given.to_list().count("train")) < run.batch_size:
-            yield f"{run.name}: {count} training riddles do not fill {batch}"
+        if (riddles := given.to_list().count("train")) < run.batch_size:
+            yield f"{run.name}: {riddles} training riddles do not fill {batch}"
     elif not settings.riddles.file and (count := _answers_at_most(settings, jobs)) is not None:
         left = count - math.ceil(round(holdout * count, 9))
         if left < run.batch_size:

@@ -15,4 +15,4 @@ slurm-status-command: squeue
 # What `compute` has no key for:
 # set-resources:
 #   train:
-#     constraint: infiniband
+#     slurm_extra: "'--exclusive'"

@@ -14,7 +14,7 @@ from metar.config import Settings
 from metar.files import digest, read_json
 from metar.models.ledger import read_ledger
 
-STACK = ("torch", "verl", "vllm", "flash-attn", "ray", "transformers", "sentence-transformers")
+STACK = ("torch", "verl", "vllm", "ray", "transformers", "sentence-transformers")
 
 
 def funnel(

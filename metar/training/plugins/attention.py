@@ -44,11 +44,13 @@ def packed_attention(
             for x in (query, key, value)
         )
     heads, (starts, longest) = query.size(HEAD), _boundaries(position_ids, len(query), parts)
-    flat = [_with_heads(x, heads).flatten(0, 1).contiguous() for x in (query, key, value)]
+    q, k, v = (_with_heads(x, heads).flatten(0, 1).contiguous() for x in (query, key, value))
     window = (sliding_window - 1 if sliding_window else -1, 0)
-    output = varlen_attn(*flat, starts, starts, longest, longest, scale=scaling, window_size=window)
+    output = varlen_attn(
+        q, k, v, starts, starts, longest, longest, scale=scaling, window_size=window
+    )
     assert isinstance(output, Tensor)
-    output = output.unflatten(0, query.shape[:HEAD])
+    output = output.reshape(query.shape)
     return ulysses.gather_heads_scatter_seq(output, HEAD, SEQUENCE) if parts > 1 else output, None
 
 

@@ -16,7 +16,7 @@ def log_probabilities(logits: Tensor, labels: Tensor) -> Tensor:
     """In float32, of which only one chunk exists at a time, in the backward pass too."""
     if os.environ.get("RANK") == "0":  # once for each micro-batch, and FSDP keeps the ranks in step
         beat()
-    chunks = (each.split(TOKENS_AT_ONCE) for each in (logits.flatten(0, -2), labels.flatten()))
+    chunks = (torch.split(x, TOKENS_AT_ONCE) for x in (logits.flatten(0, -2), labels.flatten()))
     parts = [
         checkpoint(_of_chunk, *chunk, use_reentrant=False, preserve_rng_state=False)
         for chunk in zip(*chunks, strict=True)

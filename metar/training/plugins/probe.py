@@ -47,7 +47,7 @@ def check_attention(config: Any) -> None:
         return output.transpose(1, 2)
 
     def plain(*states: Tensor) -> Tensor:
-        sequences = zip(*(x.float().split(list(LENGTHS), 2) for x in states), strict=True)
+        sequences = zip(*(torch.split(x.float(), list(LENGTHS), 2) for x in states), strict=True)
         return torch.cat([_plain_attention(q, k, v, window) for q, k, v in sequences], 2)
 
     def with_gradients(attend: Callable[..., Tensor]) -> list[Tensor]:
@@ -68,7 +68,7 @@ def _plain_attention(query: Tensor, key: Tensor, value: Tensor, window: int | No
     places = torch.arange(query.size(2), device=query.device)
     behind = places[:, None] - places
     unseen = (behind < 0) | (behind >= (window or len(places)))
-    scores = query @ key.mT * query.size(-1) ** -0.5
+    scores: Tensor = query @ key.mT * query.size(-1) ** -0.5
     return scores.masked_fill(unseen, -torch.inf).softmax(-1) @ value
 
 
