@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from metar.matching import is_answer, leaks, same_name
-from metar.stored_names import unambiguous_aliases
+from metar.matching.stored_names import unambiguous_aliases
 from metar.tags import after_reasoning, last_tag
 
 

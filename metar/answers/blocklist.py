@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from metar.answers.taxonomy import as_qid
-from metar.names import Names
+from metar.matching.names import Names
 from metar.tables import read_table
 
 SHIPPED = Path(__file__).with_name("blocklist.tsv")

@@ -13,7 +13,7 @@ from metar.evaluation.benchmark import Question
 from metar.evaluation.benchmarks import benchmark, is_held_out
 from metar.evaluation.sources import fetch
 from metar.files import Columns, digest, write_parquet
-from metar.names import Names
+from metar.matching.names import Names
 from metar.prompts import as_chat
 from metar.tables import CHAT
 

@@ -11,9 +11,9 @@ import polars as pl
 
 from metar.errors import MetarError
 from metar.files import Columns, digest, write_parquet
+from metar.matching.stored_names import rough_name
 from metar.riddles.outcome import Outcome
 from metar.riddles.rounds import tally
-from metar.stored_names import rough_name
 from metar.tables import fault, with_unambiguous_aliases
 from metar.tables.instructions import read_riddle_table
 

@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from metar.errors import MetarError
-from metar.stored_names import unambiguous_aliases
+from metar.matching.stored_names import unambiguous_aliases
 from metar.tables import records
 from metar.tables.cells import (
     LIST_COLUMNS,

@@ -87,12 +87,8 @@ def responses(settings: Settings, model: str) -> Params:
 def scores() -> Params:
     """A benchmark's own file reruns its questions, and so these."""
     shared = (
-        "cues.py",
-        "final_answer.py",
-        "markup.py",
-        "matching.py",
-        "plurals.py",
-        "words.py",
+        "final_answer/*.py",
+        "matching/*.py",
         "tags.py",
         "evaluation/multiple_choice.py",
         "evaluation/scoring/**/*.py",

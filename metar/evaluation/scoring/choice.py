@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from metar.final_answer import LONGEST_LINE, Statement, statements
-from metar.markup import plain
+from metar.final_answer.markup import plain
 from metar.matching import same_name
 
 Options = Mapping[str, str]

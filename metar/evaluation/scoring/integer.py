@@ -3,7 +3,7 @@
 import re
 
 from metar.final_answer import statements, unwrapped
-from metar.markup import plain, undecorated
+from metar.final_answer.markup import plain, undecorated
 
 LONGEST = 200
 APART = re.compile(r"(?<=\d)(?:[\s(){}*_$]|\\[a-z]+\{)+(?=\d)")  # 2{}3 is not 23

@@ -9,7 +9,7 @@ from metar import final_answer
 from metar.evaluation.scoring.arithmetic import parsed
 from metar.evaluation.scoring.faults import Fault, Faults
 from metar.final_answer import Found, between
-from metar.markup import LANGUAGE
+from metar.final_answer.markup import LANGUAGE
 
 FENCE = "```"
 NUMBER = r"\d{1,18}"

@@ -8,9 +8,9 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from metar.final_answer import LONGEST_LINE, unwrapped
-from metar.markup import SPACE, without_fonts
-from metar.plurals import plurals
-from metar.words import WORD, accents, folded, words
+from metar.final_answer.markup import SPACE, without_fonts
+from metar.matching.plurals import plurals
+from metar.matching.words import WORD, accents, folded, words
 
 Matching = Literal["normalised", "exact"]
 

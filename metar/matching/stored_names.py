@@ -10,8 +10,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 
-from metar.plurals import plurals
-from metar.words import folded, words
+from metar.matching.plurals import plurals
+from metar.matching.words import folded, words
 
 ROUGH_WORD = re.compile(r"[^\W_]+[+#]*|(?<=\w)\s*[,;/](?=\s*\w)")
 

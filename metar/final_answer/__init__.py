@@ -10,8 +10,8 @@ from heapq import merge
 from itertools import pairwise
 from typing import NamedTuple
 
-from metar.cues import LONGEST_LEAD, Cue, Standing, cues, last_matches, may_have_a_cue
-from metar.markup import (
+from metar.final_answer.cues import LONGEST_LEAD, Cue, Standing, cues, last_matches, may_have_a_cue
+from metar.final_answer.markup import (
     BOXES,
     DEEPEST,
     closing_brace,
