@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 from support.pretend_gpus import use_pretend_gpus, verls_metrics
+from support.slurm_cluster import wait_until
 from support.tiny_model import riddles_about, train_tiny
 
 from metar.errors import MetarError
@@ -19,8 +20,6 @@ from metar.models.vllm import Vllm
 from metar.models.weights import fetch_weights
 from metar.progress import Progress
 from metar.prompts import Message
-
-pytestmark = pytest.mark.vllm
 
 HELLO = (Message("user", "a b"),)
 ANSWERS = {"<answer> cat </answer>", "<answer> dog </answer>"}
@@ -48,6 +47,7 @@ def engines():
     return [p for p in psutil.Process().children(recursive=True) if "EngineCor" in p.name()]
 
 
+@pytest.mark.vllm
 def test_replicas_share_one_batch_with_the_entrys_settings_and_no_proxy(
     study, server, tiny_model, monkeypatch, caplog
 ):
@@ -74,6 +74,7 @@ def test_replicas_share_one_batch_with_the_entrys_settings_and_no_proxy(
     assert "'gpu_memory_utilization': 0.3" in log.read_text()
 
 
+@pytest.mark.vllm
 def test_a_server_is_private_and_is_started_again_once(study, tiny_model, caplog):
     study.set("compute.stall_minutes", 0.2)
     settings, kept = study.settings, []
@@ -105,6 +106,7 @@ def test_a_server_is_private_and_is_started_again_once(study, tiny_model, caplog
     assert not psutil.wait_procs([hung], timeout=10)[1]
 
 
+@pytest.mark.vllm
 def test_a_start_that_fails_gives_the_engines_own_cause(study, tiny_model):
     copy = shutil.copytree(tiny_model, study.folder / "copy")
     config = json.loads((copy / "config.json").read_text())
@@ -115,6 +117,7 @@ def test_a_start_that_fails_gives_the_engines_own_cause(study, tiny_model):
     assert "can set `max_model_len`" in str(failure.value)
 
 
+@pytest.mark.vllm
 def test_two_gpus_rehearse_and_then_train_on_what_vllm_sampled(study):
     """vLLM starts with random weights and loses them as it sleeps, so each sync is needed."""
     riddles_about(study, "cats")
@@ -130,3 +133,18 @@ def test_two_gpus_rehearse_and_then_train_on_what_vllm_sampled(study):
     assert len(differences) == 3 and max(differences) < 0.005
     accuracy = study.table("training/trained/metrics.parquet")["accuracy"]
     assert accuracy[-1] > accuracy[0]
+
+
+@pytest.mark.faults
+def test_a_rollout_that_never_returns_ends_the_run_and_all_its_processes(study):
+    riddles_about(study, "cats")
+    study.config["compute"] |= {"stall_minutes": 0.3, "rehearse": False}
+    study.hang.touch()
+    said = study.run("results/training/trained/metrics.parquet", succeeds=False)
+    assert "verl hung in step 1, and was ended: nothing was finished in 0.3 minutes" in said
+
+    def survivors():
+        processes = psutil.process_iter(["cwd"])
+        return [process for process in processes if process.info["cwd"] == str(study.folder)]
+
+    wait_until(lambda: not survivors())
