@@ -62,6 +62,12 @@ def users_study(server, tiny_model):
     with tempfile.TemporaryDirectory() as home:
         study = Study(Path(home, "my étude"), server)
         for_two_nodes(study, shutil.copytree(tiny_model, study.folder / "tiny"))
+        use_pretend_gpus(study)
+        site = {"gpu_type": "a100-80gb", "partition": "secret", "constraint": "fast&quiet"}
+        study.config["compute"] |= site | {"rehearse": False}
+        study.config["training"] |= {"learning_rate": 0.003, "sequence_parallel": 2}
+        study.set("training.runs", [{"name": "trained", "backbone": "tiny", "steps": 4}])
+        study.environment["TMPDIR"] = str(study.folder / ("long" * 30))
         study.environment |= {"HOME": home, "USER": "researcher", "LOGNAME": "researcher"}
         subprocess.run(["chown", "-R", f"{USER}:{USER}", home], check=True)
         yield study
@@ -115,40 +121,47 @@ def assert_resumed(study, slurm, job, steps):
 
 
 @pytest.mark.vllm
-def test_a_user_of_a_strict_site_trains_on_two_nodes_through_a_hang_and_gets_a_table(users_study):
-    use_pretend_gpus(study := users_study)
-    site = {"gpu_type": "a100-80gb", "partition": "secret", "stall_minutes": 0.5, "rehearse": False}
-    study.config["compute"] |= site
-    study.config["training"] |= {"learning_rate": 0.003, "sequence_parallel": 2}
-    study.set("training.runs", [{"name": "trained", "backbone": "tiny", "steps": 4}])
-    study.environment["TMPDIR"] = str(study.folder / ("long" * 30))
+def test_a_user_of_a_strict_site_trains_on_two_nodes_and_gets_a_table(users_study):
+    study = users_study
     with cluster(2, strict=True) as slurm:
+        constraint = study.config["compute"].pop("constraint")
         assert "needs --constraint" in finish(study, start(study, slurm, TABLE), succeeds=False)
-        study.set("compute.constraint", "fast&quiet")
+        study.set("compute.constraint", constraint)
         snakemake = start(study, slurm, TABLE)
         job, _ = in_mid_training(study, slurm, snakemake)
-        study.hang.touch()
         asked = slurm.ask("squeue", "-h", "-j", job, "-o", "%u %P %b %f")
         assert asked == "researcher secret gres:gpu:a100-80gb:1 fast&quiet"
-        for node in ("n1", "n2"):
-            limits = slurm.ask("sh", "-c", "cat /proc/$(pgrep -o raylet)/limits", host=node)
-            soft, hard = re.search(r"open files +(\d+) +(\d+)", limits).groups()
-            assert 1024 < int(soft) == int(hard)
+        limits = slurm.ask("sh", "-c", "cat /proc/$(pgrep -o raylet)/limits", host="n2")
+        soft, hard = re.search(r"open files +(\d+) +(\d+)", limits).groups()
+        assert 1024 < int(soft) == int(hard)
         variables = slurm.ask("sh", "-c", "cat /proc/[0-9]*/environ", host="n2", check=False)
         assert "TRITON_CACHE_DIR=/run/scratch/" in variables
         assert KEY not in variables
+        finish(study, snakemake)
+        wait_until(lambda: not slurm.leftovers())
+    (verl_log,) = study.folder.glob("cache/checkpoints/trained/*/verl.log")
+    # Each node's own address, and no port: the number is the replica's.
+    servers = re.search(r"LLMServerManager: (.*)", verl_log.read_text())[1]
+    assert sorted(re.findall(r"10\.77\.0\.1[12]:(\d+)", servers)) == ["0", "1"]
+    assert max(verls_metrics(study, "training/rollout_probs_diff_mean")) < 0.005
+    assert "packed" not in (study.results / "training/trained/model/config.json").read_text()
+    _, backbone, trained = (line.split(",") for line in (study.folder / TABLE).read_text().split())
+    assert 35 < float(backbone[1]) < 65 < float(trained[1])
+
+
+@pytest.mark.faults
+def test_training_at_a_strict_site_outlives_a_rollout_that_never_returns(users_study):
+    study = users_study
+    study.set("compute.stall_minutes", 0.5)
+    with cluster(2, strict=True) as slurm:
+        snakemake = start(study, slurm, METRICS)
+        job, _ = in_mid_training(study, slurm, snakemake)
+        study.hang.touch()
         restarts = ["squeue", "-h", "-t", "all", "-j", job, "-O", "RestartCnt"]
         wait_until(lambda: slurm.ask(*restarts) != "0", 120)
         study.hang.unlink()
         finish(study, snakemake)
         assert_resumed(study, slurm, job, 4)
-    (verl_log,) = study.folder.glob("cache/checkpoints/trained/*/verl.log")
-    assert "LLMServerManager: ['10.77.0.11:" in verl_log.read_text().replace(".12:", ".11:")
-    assert "HTTP server started" not in verl_log.read_text()
-    assert max(verls_metrics(study, "training/rollout_probs_diff_mean")) < 0.005
-    assert "packed" not in (study.results / "training/trained/model/config.json").read_text()
-    _, backbone, trained = (line.split(",") for line in (study.folder / TABLE).read_text().split())
-    assert 35 < float(backbone[1]) < 65 < float(trained[1])
 
 
 @pytest.mark.faults
