@@ -166,7 +166,8 @@ def test_training_at_a_strict_site_outlives_a_rollout_that_never_returns(users_s
 
 @pytest.mark.faults
 def test_two_nodes_without_gpus_train_and_the_model_is_evaluated(study):
-    study.set("training.learning_rate", 0.003)
+    # The two cannot share 15 rollouts evenly, so verl has to fill the batch up.
+    study.config["training"] |= {"learning_rate": 0.003, "batch_size": 5, "group_size": 3}
     study.set("training.runs", [{"name": "trained", "backbone": "tiny", "steps": 4}])
     with cluster(2) as slurm:
         snakemake = start(study, slurm, TABLE)
@@ -177,6 +178,7 @@ def test_two_nodes_without_gpus_train_and_the_model_is_evaluated(study):
         assert KEY not in variables
         wait_until(lambda: not slurm.leftovers())
     (folder,) = study.folder.glob("cache/checkpoints/trained/*")
+    assert study.table("training/trained/metrics.parquet")["trained_rollouts"].to_list() == [15] * 4
     assert "Rank 1 is n2, of n1, n2" in (folder / "ray.log").read_text()
     assert len(list(folder.glob("global_step_*/actor/model_world_size_2_*"))) == 2
     _, backbone, trained = (line.split(",") for line in (study.folder / TABLE).read_text().split())

@@ -6,6 +6,7 @@ import pytest
 from support.hub import made_up_hub
 from support.shapes import write_shape
 
+from metar.training.fit import MINI_BATCH
 from metar.workflow import ONLY_CHECK
 from metar.workflow.estimate import Estimate, Part, seconds_for
 from metar.workflow.fit import misfitting
@@ -45,7 +46,8 @@ def test_a_mixture_of_experts_on_the_hub_is_measured_without_its_weights(study):
         "take 61 GB, and will not fit vLLM's share of 1 GPUs",
         "max_model_len is 50,000, but it reads 40,960",
         "takes no 'enable_thinkng'",
-        "On these GPUs that is about 0.",
+        "run: 254.1, a guess at 112 GPU-seconds",
+        "On these GPUs that is about 2.5 days",
     ):
         assert expected in said
     assert "'enable_thinking'" not in said
@@ -59,9 +61,10 @@ def test_a_mixture_of_experts_on_the_hub_is_measured_without_its_weights(study):
         (
             "training.runs",
             [{"name": "run", "backbone": "big", "steps": 2}],
-            "309 GB of host memory",
+            "295 GB of host memory on a node, and its job asks for 240",
         ),
         ("training.max_response_tokens", 40000, "add up to 42,048"),
+        ("training.verl", {MINI_BATCH: 96}, "must divide the batch of 256"),
         ("models.big.gpus", 5, "5 `gpus` cannot share its 40 heads and 8 key-value heads"),
         ("models.big.gpu_memory_utilization", 0.4, "will not fit vLLM's share"),
         ("answers.limit", 300, "300 answers give at most 240 training riddles"),
@@ -98,4 +101,4 @@ def test_jobs_run_side_by_side_as_far_as_the_gpus_go(gpus, seconds):
 
 def test_the_days_are_the_hours_over_the_gpus(study):
     estimate = Estimate(study.settings, [TRAIN])
-    assert estimate.days(64) == pytest.approx(2 * 4096 * 30 / 64 / 86400)
+    assert estimate.days(64) == pytest.approx(2 * 4096 * 30 * 14.77 / 8.2 / 64 / 86400, rel=0.01)

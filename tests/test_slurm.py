@@ -3,11 +3,14 @@
 import math
 import os
 import subprocess
+import sys
 import time
 from types import SimpleNamespace
 
+import psutil
 import pytest
 from snakemake_executor_plugin_slurm.utils import set_gres_string
+from support.slurm_cluster import wait_until
 
 from metar.cluster import node, requeue, resources, sbatch
 from metar.cluster.environment import check_compiler, variables
@@ -124,6 +127,20 @@ def test_a_start_may_take_an_hour_and_then_silence_is_a_hang(study, monkeypatch)
         minutes, progress = moment
         verdicts.append(watchdog.is_stalled(progress))
     assert verdicts == [False] * 5 + [True]
+
+
+def test_a_killed_job_leaves_no_process_even_one_that_ignores_the_first_signal(tmp_path):
+    child = ["sh", "-c", f"trap '' TERM; sleep 100 & echo $! > '{tmp_path}/pid'; wait"]
+    program = f"""
+import os, pathlib
+from metar.cluster.processes import run_to_the_end
+run_to_the_end("", {child!r}, os.environ, pathlib.Path({str(tmp_path / "log")!r}))
+"""
+    with subprocess.Popen([sys.executable, "-c", program]) as job:
+        pid = wait_until(lambda: (tmp_path / "pid").exists() and (tmp_path / "pid").read_text())
+        grandchild = psutil.Process(int(pid))
+        job.kill()
+    assert not psutil.wait_procs([grandchild], timeout=30)[1]
 
 
 def test_time_limits():

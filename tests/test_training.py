@@ -111,12 +111,7 @@ def test_a_run_with_skipping_is_carried_on_and_reported_beside_its_control(study
         (
             "verl",
             {"actor_rollout_ref.actor.optim.rl": 1},
-            "Could not override 'actor_rollout_ref.actor.optim.rl'",
-        ),
-        (
-            "verl",
-            {"+actor_rollout_ref.rollout.temprature": 1},
-            "unexpected keyword argument 'temprature'",
+            "nearest known one is 'actor_rollout_ref.actor.optim.lr'",
         ),
         ("max_prompt_tokens", 5, "Only 0 of 8 prompts fit"),
         ("max_response_tokens", 500, "reads 512 tokens"),

@@ -21,6 +21,7 @@ from metar.training.launch import Launch
 from metar.training.layout import Layout
 from metar.training.metrics import COLUMNS, next_log, read_metrics
 from metar.training.overrides import overrides
+from metar.training.plugins import inspection
 from metar.training.plugins.reward import reward
 from metar.training.rehearsal import small_run
 
@@ -99,6 +100,38 @@ def test_the_rehearsal_keeps_the_runs_keys_and_verl_accepts_it(composed):
         -1,
     )
     assert (rollout.tensor_model_parallel_size, actor.ppo_max_token_len_per_gpu) == (2, 8704)
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "message"),
+    [
+        ("actor_rollout_ref.actor.use_kl_loss", "no", "is true or false, not 'no'"),
+        ("actor_rollout_ref.actor.optim.weight_decay", "1e-2", "is a number"),
+        (
+            "actor_rollout_ref.actor.optim.lr_scheduler_type",
+            "linear",
+            "assert self.lr_scheduler_type in",
+        ),
+        ("actor_rollout_ref.rollout.gpu_memory_utilization", 80, "from 0 to 1"),
+        ("+actor_rollout_ref.rollout.temprature", 1, "unexpected keyword argument 'temprature'"),
+        ("+actor_rollout_ref.model.use_ligre", True, "verl has no .*use_ligre"),
+        ("algorithm.adv_estimator", "grpoo", "grpoo"),
+        ("algorithm.adv_estimator", "gae", "critic"),
+    ],
+)
+def test_a_value_that_verl_would_misread_is_refused(tmp_path, key, value, message):
+    run, backbone = (
+        RUNS[0].model_copy(update={"verl": {key: value}}),
+        write_shape("qwen3-8b", tmp_path),
+    )
+    given = overrides(Launch(SETTINGS, run, backbone, tmp_path, None, Checkpoints(tmp_path)), {})
+    with pytest.raises(SystemExit, match=message):
+        inspection.composed(given)
+
+
+def test_an_update_is_rounded_up_to_what_three_nodes_can_share(composed):
+    actor = composed(RUNS[0].model_copy(update={"nodes": 3})).actor_rollout_ref.actor
+    assert (actor.fsdp_config.ulysses_sequence_parallel_size, actor.ppo_mini_batch_size) == (4, 258)
 
 
 def test_every_pattern_of_keys_names_one_that_verl_has(composed):

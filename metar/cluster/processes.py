@@ -1,20 +1,18 @@
 """Child processes that do not outlive the job that started them."""
 
-import ctypes
 import os
 import signal
 import subprocess
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
 
 from metar.errors import MetarError
 
 SECONDS_TO_STOP = 30
-# Linux can end a child when its parent dies, even of `kill -9`.
-PRCTL, SET_PARENT_DEATH_SIGNAL = getattr(ctypes.CDLL(None), "prctl", None), 1
+# It joins the child's process group, and ends it when its input closes, as at the job's `kill -9`.
+GUARD = ["/bin/sh", "-c", "trap '' TERM; read _; kill -TERM 0; sleep 10; kill -KILL 0"]
 
 
 @contextmanager
@@ -31,17 +29,27 @@ def running(
             stdout=output,
             stderr=output,
             process_group=0,
-            preexec_fn=partial(PRCTL, SET_PARENT_DEATH_SIGNAL, signal.SIGTERM) if PRCTL else None,
         )
-    try:
-        yield process
-    finally:
-        process.terminate()
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(SECONDS_TO_STOP)
-        with suppress(ProcessLookupError):  # a child that it left behind would hold its GPU
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
+    with (
+        process,
+        subprocess.Popen(
+            GUARD,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            process_group=process.pid,
+        ),
+    ):
+        try:
+            yield process
+        finally:
+            try:
+                process.terminate()
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(SECONDS_TO_STOP)
+            finally:
+                with suppress(ProcessLookupError):  # a child that it left would hold its GPU
+                    os.killpg(process.pid, signal.SIGKILL)
 
 
 def run_to_the_end(

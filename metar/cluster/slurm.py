@@ -53,7 +53,11 @@ def jobs_of_this_study() -> list[str]:
 def unmet_needs(job: str, resources: Mapping[str, Any], executor_settings: object) -> Iterator[str]:
     """SLURM may accept a job that no nodes can ever run, and let it wait for ever."""
     nodes, count = _partition(resources), resources.get("nodes") or 1
-    if len(fitting := _fitting(resources)) < count:
+    if not nodes:
+        names = ", ".join(sorted({node.partition.removesuffix("*") for node in _nodes()}))
+        wanted = resources.get("slurm_partition") or "that is the default"
+        yield f"SLURM has no partition {wanted}. Set compute.partition to one of: {names}"
+    elif len(fitting := _fitting(resources)) < count:
         constraint = resources.get("constraint")
         kinds = {
             f"{n.cores} cores, {n.memory_mb:,} MB, {n.gres}" + f", {n.features}" * bool(constraint)
@@ -63,7 +67,7 @@ def unmet_needs(job: str, resources: Mapping[str, Any], executor_settings: objec
             f"{job} needs {count} nodes with {resources['_cores']} cores, {resources['mem_mb']:,} "
             f"MB{f', {constraint}' if constraint else ''} and {resources.get('gres') or 'no GPU'}, "
             f"but the partition {resources.get('slurm_partition') or '(default)'} has "
-            f"{len(fitting)}. Its nodes have: {'; '.join(sorted(kinds)) or 'there are none'}. "
+            f"{len(fitting)}. Its nodes have: {'; '.join(sorted(kinds))}. "
             "See `compute`"
         )
     elif resources["runtime"] > (minutes := max(node.minutes for node in nodes)):

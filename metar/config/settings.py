@@ -278,6 +278,10 @@ class Settings(Section):
         folder = (self.results / "training" / name / "model").absolute()
         return backbone.model_copy(update={"weights": str(folder), "revision": None})
 
+    def base_of(self, name: str) -> str:
+        """The catalogue's name for a model, or for the backbone that it was trained from."""
+        return self.trained[name].run.backbone if name in self.trained else name
+
     def backbone(self, run: Run) -> Weights:
         entry = self.models[run.backbone]
         assert isinstance(entry, Weights)

@@ -22,6 +22,9 @@ class Preview(NamedTuple):
     """The text of the files that may hold its chat template."""
 
 
+_seen_on_the_hub: dict[tuple[str, str | None], Preview] = {}
+
+
 def preview(settings: Settings, name: str, *, is_to_fetch: bool) -> Preview | None:
     """None if there is no such model, which the check of its folder or its download says."""
     entry = settings.models[name]
@@ -56,12 +59,14 @@ def serving_problems(
         )
     needed = shape.served_bytes + context * shape.cached_bytes_a_token
     memory_gb = gpu_memory_gb(settings)
-    if needed > entry.gpus * memory_gb * 2**30 * (entry.gpu_memory_utilization or VLLMS_OWN_SHARE):
+    room = entry.gpus * memory_gb * 2**30 * (entry.gpu_memory_utilization or VLLMS_OWN_SHARE)
+    if needed > room:
+        shorter = ", or lower its `max_model_len`" if shape.served_bytes < room else ""
         yield (
             f"models.{name}: its weights and one sequence of {context:,} tokens take "
             f"{needed / 2**30:,.0f} GB, and will not fit vLLM's share of {entry.gpus} GPUs of "
             f"{memory_gb:g} GB (compute.gpu_memory_gb). Raise its `gpus` or "
-            "`gpu_memory_utilization`, or lower its `max_model_len`"
+            f"`gpu_memory_utilization`{shorter}"
         )
 
 
@@ -69,9 +74,11 @@ def _of_hub_model(settings: Settings, entry: Weights) -> Preview | None:
     where = settings, entry.weights, entry.revision
     if folder := hub.fetched(*where, MODEL_FILES):
         return _of_folder(folder)
-    with hub.preview(*where, ["config.json", *TEMPLATE_FILES]) as (folder, headers):
-        shape = shape_of(entry.weights, (folder / "config.json").read_bytes(), headers)
-        return Preview(shape, _template(folder))
+    if where[1:] not in _seen_on_the_hub:
+        with hub.preview(*where, ["config.json", *TEMPLATE_FILES]) as (folder, headers):
+            shape = shape_of(entry.weights, (folder / "config.json").read_bytes(), headers)
+            _seen_on_the_hub[where[1:]] = Preview(shape, _template(folder))
+    return _seen_on_the_hub[where[1:]]
 
 
 def _of_folder(folder: Path) -> Preview | None:

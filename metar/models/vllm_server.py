@@ -32,6 +32,8 @@ ERROR_LINE = re.compile(
     r"(?:\(.*?\) )?(?:ERROR .*?\] )?([\w.]*(?:Error|Exception)\b: .*|  Value error, .*?(?= \[type))"
 )
 ERRORS_TO_QUOTE = 3
+ABOUT_MEMORY = re.compile("memory|max_model_len", re.IGNORECASE)
+MEMORY_KEYS = "\nThe model's entry can set `max_model_len`, `gpu_memory_utilization` and `gpus`."
 
 
 class ServerLost(Exception):
@@ -104,10 +106,9 @@ async def started(
             )
             while not (models := await server.get("/v1/models")):
                 if server.has_exited() or watchdog.is_stalled(None):
-                    raise MetarError(
-                        f"{name}: vLLM did not start. {cause(server_log)}\nThe model's entry can "
-                        "set `max_model_len`, `gpu_memory_utilization` and `gpus`."
-                    )
+                    said = cause(server_log)
+                    advice = MEMORY_KEYS if ABOUT_MEMORY.search(said) else ""
+                    raise MetarError(f"{name}: vLLM did not start. {said}{advice}")
                 await asyncio.sleep(0.5)
             server.context = models.json()["data"][0]["max_model_len"]
             yield server

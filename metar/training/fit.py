@@ -1,5 +1,6 @@
 """Whether a run's backbone suits its settings and its nodes. Its shape is all that this needs."""
 
+import math
 from collections.abc import Iterator
 
 from metar.config import Run, Settings, verl_keys
@@ -8,6 +9,7 @@ from metar.models.shape import Shape, gpu_memory_gb
 from metar.training.layout import STATE_BYTES_A_WEIGHT, choose_layout
 
 PACKED_ATTENTION = "packed"
+MINI_BATCH = "actor_rollout_ref.actor.ppo_mini_batch_size"
 MAX_HELPERS = 8
 HELPER_BYTES = 3 * 0.4e9  # one each for the agent loop, the reward and the queue
 WORKER_BYTES = 5e9  # for each GPU: the trainer's process, and vLLM's
@@ -21,6 +23,12 @@ def helpers(run: Run) -> int:
 
 def attention_of(run: Run) -> str:
     return str(verl_keys.values(run.verl).get(verl_keys.ATTENTION, PACKED_ATTENTION))
+
+
+def riddles_to_share(run: Run, sequence_parallel: int) -> int:
+    """The fewest whose rollouts the GPUs can share evenly, as verl demands of each update."""
+    shares = run.nodes * run.gpus_per_node // sequence_parallel
+    return shares // math.gcd(shares, run.group_size)
 
 
 def misfits(settings: Settings, run: Run, shape: Shape) -> Iterator[str]:
@@ -38,6 +46,9 @@ def misfits(settings: Settings, run: Run, shape: Shape) -> Iterator[str]:
             yield str(error)
         else:
             yield from _of_attention(run, shape, layout.sequence_parallel)
+            yield from _of_mini_batch(run, layout.sequence_parallel)
+    else:
+        yield from _of_mini_batch(run, sequence_parallel=1)
 
 
 def host_bytes(settings: Settings, run: Run, shape: Shape) -> float:
@@ -55,6 +66,19 @@ def host_bytes(settings: Settings, run: Run, shape: Shape) -> float:
     processes = run.gpus_per_node * WORKER_BYTES + helpers(run) * HELPER_BYTES
     training = processes + weights + max(whole, moments)
     return max(training, EXPORT_BYTES_A_WEIGHT * shape.weights)
+
+
+def _of_mini_batch(run: Run, sequence_parallel: int) -> Iterator[str]:
+    size, step = (
+        verl_keys.values(run.verl).get(MINI_BATCH),
+        riddles_to_share(run, sequence_parallel),
+    )
+    sizes = [n for n in range(step, run.batch_size + 1, step) if not run.batch_size % n]
+    if size is not None and size not in sizes:
+        yield (
+            f"{run.name}: {MINI_BATCH} must divide the batch of {run.batch_size}, and be a "
+            f"multiple of {step} for these GPUs to share its rollouts evenly"
+        )
 
 
 def _of_attention(run: Run, shape: Shape, sequence_parallel: int) -> Iterator[str]:

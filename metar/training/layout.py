@@ -55,12 +55,13 @@ def choose_layout(shape: Shape, run: Run, gpu_memory_gb: float) -> Layout:
     )
     # A server should hold a whole group at full length, and must hold one response.
     cached, own = tokens * shape.cached_bytes_a_token, verl_keys.values(run.verl)
+    share = own.get("actor_rollout_ref.rollout.gpu_memory_utilization")
     tensor_parallel = choose(
         "tensor_parallel",
         [n for n in splits if not (run.gpus_per_node % n and n % run.gpus_per_node)],
         shape.served_bytes + run.group_size * cached,
         shape.served_bytes + cached,
-        memory * own.get("actor_rollout_ref.rollout.gpu_memory_utilization", VLLM_MEMORY_SHARE),
+        memory * (share if isinstance(share, float) else VLLM_MEMORY_SHARE),
     )
     tokens_a_gpu = max(math.ceil(tokens / sequence_parallel), MIN_TOKENS_A_GPU)
     return Layout(sequence_parallel, tensor_parallel, tokens_a_gpu)

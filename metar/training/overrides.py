@@ -1,13 +1,14 @@
 """A run's settings as overrides of verl's Hydra configuration."""
 
 import json
+import math
 import shlex
 from collections.abc import Mapping
 from typing import Any
 
 from metar.cluster.environment import VLLM_COMPILATION, python
 from metar.config import Run, verl_keys
-from metar.training.fit import PACKED_ATTENTION, helpers
+from metar.training.fit import PACKED_ATTENTION, helpers, riddles_to_share
 from metar.training.launch import PLUGINS, Launch
 from metar.training.layout import VLLM_MEMORY_SHARE, Layout
 
@@ -36,6 +37,7 @@ def overrides(launch: Launch, ray_init: Mapping[str, object]) -> list[str]:
 
 def _dapo(launch: Launch) -> dict[str, Any]:
     run = launch.run
+    step = riddles_to_share(run, launch.layout.sequence_parallel if launch.on_gpus else 1)
     template = launch.settings.backbone(run).chat_template_kwargs
     return {
         "data": {
@@ -55,7 +57,8 @@ def _dapo(launch: Launch) -> dict[str, Any]:
             "actor": {
                 "strategy": "fsdp2",
                 "optim.lr": run.learning_rate,
-                "ppo_mini_batch_size": run.batch_size,
+                # One update. verl fills it up with sequences that have no weight in the loss.
+                "ppo_mini_batch_size": step * math.ceil(run.batch_size / step),
                 "use_dynamic_bsz": True,
                 "clip_ratio_low": run.clip_low,
                 "clip_ratio_high": run.clip_high,

@@ -1,6 +1,7 @@
 """What the jobs still to run should cost, in dollars and in GPU hours."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,8 +9,10 @@ import polars as pl
 
 from metar.cluster.usage import gpu_hours
 from metar.config import Endpoint, Run, Settings, Weights
+from metar.errors import MetarError
 from metar.models.completion import FLEX_PRICE_SHARE
 from metar.models.ledger import read_ledger
+from metar.models.preview import preview
 from metar.training.checkpoints import steps_saved
 from metar.training.metrics import gpu_seconds_a_rollout
 from metar.workflow.plan import Planned, is_planned
@@ -19,6 +22,8 @@ from metar.workflow.workload import Workload
 INPUT_TOKENS, OUTPUT_TOKENS = 1000, 2000
 GPU_SECONDS_A_REPLY = 2
 GPU_SECONDS_A_ROLLOUT_TOKEN = 30 / 32768  # of the cap, with the dropped rollouts and the update
+GUESSED_WEIGHTS = 8.2e9  # those two are for Qwen3-8B, and grow with the size
+SMALLEST_SHARE = 0.25  # of that, since a small model does not fill its GPU
 
 GENERATING_RULES = ("riddle_round", "propose_taxonomy", "ask_weights", "compare_difficulty")
 
@@ -77,7 +82,7 @@ class Estimate:
             return "It needs no GPU"
         lines = [f"It should take about {sum(p.total for p in parts) / 3600:,.0f} GPU hours:"]
         for part in parts:
-            guessed = f"a guess at {part.guess:.2g} GPU-seconds a response"
+            guessed = f"a guess at {part.guess:.3g} GPU-seconds a response"
             basis = guessed if part.measured is None else "going by a measured run"
             lines.append(f"{part.name}: {part.total / 3600:,.1f}, {basis}")
         return "\n  - ".join(lines)
@@ -118,7 +123,7 @@ class Estimate:
                 if model == name and (stage == "evaluate") == evaluating
             ):
                 label, gpus = f"{replies:,} replies of {name}", entry.gpus * entry.replicas
-                yield Part(label, replies, measured, GPU_SECONDS_A_REPLY, gpus)
+                yield Part(label, replies, measured, GPU_SECONDS_A_REPLY * self._size(name), gpus)
 
     def _training(self) -> Iterator[Part]:
         settings = self.settings
@@ -128,9 +133,18 @@ class Estimate:
                 run.name,
                 self._steps_left(run) * run.batch_size * run.group_size,
                 gpu_seconds_a_rollout(settings.cache, settings.backbone(run).source),
-                GPU_SECONDS_A_ROLLOUT_TOKEN * run.max_response_tokens,
+                GPU_SECONDS_A_ROLLOUT_TOKEN * run.max_response_tokens * self._size(run.backbone),
                 run.nodes * run.gpus_per_node,
             )
+
+    def _size(self, name: str) -> float:
+        """Against the model that the guesses are for."""
+        name = self.settings.base_of(name)
+        with suppress(MetarError):  # the checks say why it cannot be read
+            is_to_fetch = is_planned(self.jobs, "weights", model=name)
+            if model := preview(self.settings, name, is_to_fetch=is_to_fetch):
+                return max(SMALLEST_SHARE, model.shape.weights / GUESSED_WEIGHTS)
+        return 1
 
     def _steps_left(self, run: Run) -> int:
         """Checkpoints count only once it is known which data and backbone they must have."""

@@ -18,12 +18,13 @@ from metar.training.checkpoints import is_finished
 from metar.training.fit import host_bytes, misfits
 from metar.workflow.plan import Planned, is_planned, uses
 
+GB = 1000 * 2**20  # as `compute` counts it: a thousand of SLURM's megabytes
+
 
 def misfitting(settings: Settings, jobs: list[Planned], *, on_cluster: bool) -> Iterator[str]:
     runs = [settings.runs[job.wildcards["run"]] for job in jobs if job.rule == "train"]
     runs = [run for run in runs if not is_finished(settings, run)]
-    asked = (use.model for job in jobs for use in uses(settings, job))
-    served = {settings.trained[m].run.backbone if m in settings.trained else m for m in asked}
+    served = {settings.base_of(use.model) for job in jobs for use in uses(settings, job)}
     for name in sorted(served | {run.backbone for run in runs}):
         if not isinstance(settings.models[name], Weights):
             continue
@@ -45,18 +46,17 @@ def misfitting(settings: Settings, jobs: list[Planned], *, on_cluster: bool) -> 
 def _of_run(settings: Settings, run: Run, model: Preview, on_cluster: bool) -> Iterator[str]:
     yield from misfits(settings, run, model.shape)
     asked = resources.for_training(settings, run).mem_mb * 2**20
-    needed, room = (
-        host_bytes(settings, run, model.shape),
-        asked if on_cluster else node.memory_bytes(),
-    )
-    if needed > room:
+    needed = host_bytes(settings, run, model.shape) / GB
+    if needed > (room := (asked if on_cluster else node.memory_bytes()) / GB):
         key = "memory_gb_per_gpu" if settings.compute.device == "cuda" else "cpu_job_memory_gb"
-        has = f"its job asks for {room / 1e9:,.0f} (compute.{key}). Raise that"
-        if not on_cluster:
-            has = f"this machine has {room / 1e9:,.0f}. Choose a smaller backbone"
+        has = (
+            f"its job asks for {room:,.0f}. Use more nodes, or raise compute.{key} if you can"
+            if on_cluster
+            else f"this machine has {room:,.0f}. Choose a smaller backbone"
+        )
         yield (
             f"{run.name}: {model.shape.weights / 1e9:.1f} billion weights need about "
-            f"{needed / 1e9:,.0f} GB of host memory on a node, and {has}, or use more nodes"
+            f"{needed:,.0f} GB of host memory on a node, and {has}"
         )
 
 

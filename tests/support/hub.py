@@ -22,9 +22,10 @@ def files_of(name):
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        name, verb, file = re.match(
-            r".*?/made-up/([^/?]+)/?(\w*)/?\w*/?([^?]*)", self.path
-        ).groups()
+        if not (asked := re.match(r".*?/made-up/([^/?]+)/?(\w*)/?\w*/?([^?]*)", self.path)):
+            self.send_error(404)
+            return
+        name, verb, file = asked.groups()
         files = files_of(name)
         if verb == "resolve":
             if self.command == "GET" and "range" not in self.headers:

@@ -1,36 +1,71 @@
 """Run in verl's environment, with a run's overrides, before its job is queued."""
 
 import sys
+import traceback
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import transformers
 import verl.trainer
 from hydra import compose, initialize_config_dir
 from hydra.errors import HydraException
+from omegaconf import OmegaConf
+from verl.trainer.ppo import core_algos
 from verl.trainer.ppo.utils import need_critic, need_reference_policy
 from verl.utils.config import omega_conf_to_dataclass, validate_config
 from verl.workers.config import HFModelConfig
 
+from metar.config import verl_keys
+from metar.config.section import unknown
 from metar.files import opened_parquet
 
 
+def _compose(overrides: list[str]) -> Any:
+    with initialize_config_dir(str(Path(verl.trainer.__path__[0], "config")), version_base=None):
+        return compose("ppo_trainer", overrides)
+
+
+def _leaves(config: Any) -> dict[str, Any]:
+    return verl_keys.values(cast(dict[str, Any], OmegaConf.to_container(config)))
+
+
 def composed(overrides: list[str]) -> Any:
+    defaults = _leaves(_compose([]))
+    for key in (override.partition("=")[0] for override in overrides):
+        if not (key in defaults or key.startswith(("+", "hydra."))):
+            sys.exit(f"verl: {unknown('key', key, defaults)}. A new key takes a `+` before it.")
     try:
-        folder = str(Path(verl.trainer.__path__[0], "config"))
-        with initialize_config_dir(folder, version_base=None):
-            config = compose("ppo_trainer", overrides)
+        config = _compose(overrides)
+        check_types(_leaves(config), defaults)
         validate_config(config, need_reference_policy(config), need_critic(config))
         omega_conf_to_dataclass(config.actor_rollout_ref.rollout)  # which refuses unknown keys
+        core_algos.get_adv_estimator_fn(config.algorithm.adv_estimator)
+        core_algos.get_policy_loss_fn(config.actor_rollout_ref.actor.policy_loss.loss_mode)
     except (HydraException, AssertionError, ValueError) as error:
-        sys.exit(f"verl refuses the settings: {error}")
+        # Many of verl's checks are bare assertions, which only their own line explains.
+        cause = error.__cause__ or error
+        line = "" if str(cause) else f"\n{traceback.extract_tb(cause.__traceback__)[-1].line}"
+        sys.exit(f"verl refuses the settings: {error}{line}")
     known = {field.name for field in fields(HFModelConfig)}
-    if unknown := set(config.actor_rollout_ref.model) - known:
-        sys.exit(f"verl has no actor_rollout_ref.model.{min(unknown)}.")
+    if strays := set(config.actor_rollout_ref.model) - known:
+        sys.exit(f"verl has no actor_rollout_ref.model.{min(strays)}.")
     if need_critic(config):
         sys.exit("algorithm.adv_estimator needs a critic, and METAR trains one model.")
+    if not 0 < config.actor_rollout_ref.rollout.gpu_memory_utilization <= 1:
+        sys.exit("actor_rollout_ref.rollout.gpu_memory_utilization is a share, from 0 to 1.")
     return config
+
+
+def check_types(values: dict[str, Any], defaults: dict[str, Any]) -> None:
+    """verl checks none, so it would take "no" for true."""
+    for key, default in defaults.items():
+        value = values.get(key)
+        if isinstance(default, bool) and value not in (True, False):
+            sys.exit(f"{key} is true or false, not {value!r}.")
+        is_range = key.endswith("_threshold")  # such as "0.5_2.0"
+        if type(default) in (int, float) and isinstance(value, str | bool) and not is_range:
+            sys.exit(f"{key} is a number, not {value!r}. In YAML, write 1e-6 as 1.0e-6.")
 
 
 def check_micro_batches(config: Any) -> None:
