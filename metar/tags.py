@@ -2,6 +2,8 @@
 
 import re
 
+from metar.final_answer import last_tagged
+
 
 def after_reasoning(text: str) -> str:
     """What follows the reasoning. Reasoning that never closes leaves nothing."""
@@ -14,6 +16,6 @@ def all_tags(text: str, tag: str) -> list[str]:
 
 
 def last_tag(text: str, tag: str) -> str | None:
-    """The content of the last whole `<tag>...</tag>`; None if there is none or it is blank."""
-    found = all_tags(text, tag)
-    return (found[-1] or None) if found else None
+    """What `last_tagged` finds, for a caller that does not need its place."""
+    found = last_tagged(text, tag)
+    return found.text if found else None

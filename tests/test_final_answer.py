@@ -22,7 +22,7 @@ TEN = METALS | {"E": "zinc", "F": "gold", "G": "neon", "H": "salt", "I": "clay",
 WRAPPERS = [
     *("<answer>@</answer>", "<ANSWER>\n@\n</ANSWER>", r"\boxed{@}", r"\fbox{ @ }"),
     *(r"\text{@}", r"\textbf{@}", r"\mathrm{@}", "$@$", "$$@$$", r"\(@\)", "\\[\n@\n\\]"),
-    *("**@**", "*@*", "__@__", "`@`", "<b>@</b>"),
+    *("**@**", "*@*", "__@__", "`@`", "<b>@</b>", "<|begin_of_box|>@<|end_of_box|>"),
     *("Answer: @", "**Final answer:** @", "The answer is @.", "### Final Answer\n@"),
 ]
 KEYS = {
@@ -54,6 +54,64 @@ def test_any_nesting_of_wrappers_gives_the_same_verdict(reader, wrappers, place,
     text = "Let me see.\n\n" + reduce(lambda inner, outer: outer.replace("@", inner), nest)
     assert is_right(text.replace("@", right))
     assert not is_right(text.replace("@", wrong))
+
+
+@pytest.mark.parametrize("reader", READERS)
+def test_a_remark_about_the_tags_is_no_answer_and_a_hedge_is_not_right(reader):
+    is_right, right, wrong = READERS[reader]
+    remarks = [
+        " between <answer> and </answer> as asked",
+        "\nI put it between <answer>and</answer>.",
+        "\nI used the `<answer>` and `</answer>` tags.",
+        "\nIt is in an <answer> tag, closed with </answer>.",
+        " <answer></answer>",
+        "\nThe format was <answer>...</answer>",
+        f" or <answer>{right}</answer>",
+    ]
+    assert [each for each in remarks if not is_right(f"<answer>{right}</answer>{each}")] == []
+    hedges = [
+        "<answer>%</answer> or <answer>@</answer>",
+        "<answer>@</answer> or <answer>%</answer>",
+        "<answer>%</answer> (or maybe <answer>@</answer>)",
+        "<answer>%</answer> or <answer>@</answer> or <answer>@</answer>",
+        r"<answer>%</answer> or <answer>\boxed{@}</answer>",
+        r"\boxed{%} or \boxed{@}",
+    ]
+    marks = str.maketrans({"@": right, "%": wrong})
+    assert [each for each in hedges if is_right(each.translate(marks))] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "tag", "expected"),
+    [
+        ("<riddle>I burn.</riddle>\nIt is between <riddle> and </riddle>.", "riddle", "I burn."),
+        ("<riddle>I burn.</riddle> (inside <riddle></riddle> tags)", "riddle", "I burn."),
+        ("I put it between <answer> and </answer>.", "answer", None),
+        ("The word is <answer>and</answer>", "answer", "and"),
+        ("My guess: <answer> and </answer>", "answer", "and"),
+    ],
+)
+def test_tags_that_are_only_named_hold_nothing(text, tag, expected):
+    assert last_tag(text, tag) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\\boxed{33}\nCheck: for n=2 the answer is 5, which matches.",
+        "Answer: 33\nWhen \\(n = 2\\), the answer is 5.",
+        "\\boxed{5}\nNo, for n=2 it fails, so the answer is 33.",
+        "For n=10 the answer is 33.",
+        "Answer: 👉 33",
+    ],
+)
+def test_a_check_of_another_case_is_not_the_answer(text):
+    assert aime2024.score(text, 33).extracted == "33"
+
+
+def test_a_letter_may_be_of_full_width():
+    text = "Answer\N{FULLWIDTH COLON}\N{FULLWIDTH LATIN CAPITAL LETTER B}"
+    assert chosen_letter(text, METALS) == "B"
 
 
 def test_the_recorded_faults():
@@ -99,6 +157,10 @@ def test_no_letter_is_favoured(letter):
         "<answer>@",
         "<answer>I choose @.</answer>",
         "Answer: @<|im_end|>",
+        "Answer: 👉 @",
+        "<|begin_of_box|>@<|end_of_box|>",
+        "Answer: @\nNote: one could argue that the answer is %, but that is too big.",
+        "Answer: @\nRunner-up answer: %",
         "Answer: @\nYou may be tempted to think the answer is %.",
         "The correct option is @.",
         "The answer to the question must be @.",
@@ -182,7 +244,8 @@ def test_real_responses_are_read_as_upstream_does_except_where_it_errs():
 
 
 @pytest.mark.parametrize(
-    "piece", ["<answer>", "</answer>", "{", "}", "*", "\\boxed{", "answer: ", "\u0301"]
+    "piece",
+    ["<answer>", "</answer>", "{", "}", "*", "\\boxed{", "answer: ", "\u0301", "<|begin_of_box|>"],
 )
 @pytest.mark.parametrize("reader", READERS)
 def test_a_model_that_loops_is_read_in_linear_time(reader, piece):

@@ -150,6 +150,8 @@ def test_verls_advantage_and_loss_are_the_papers_equation_6(composed):
         ("perhaps <answer>bicycle</answer>, or", True, 0),
         ("<think>perhaps <answer>bicycle</answer>, or", False, 0),
         ("<answer>bicycle</answer><answer>car</answer>", False, 0),
+        ("<answer>car</answer> or <answer>bicycle</answer>", False, 0),
+        ("<answer>bicycle</answer> between <answer> and </answer> as asked", False, 1),
         ("bicycle", False, 0),
     ],
 )

@@ -6,6 +6,7 @@ the reward runs in verl's environment.
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from heapq import merge
 from itertools import pairwise
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from metar.final_answer.cues import LONGEST_LEAD, Cue, Standing, cues, last_matc
 from metar.final_answer.markup import (
     BOXES,
     DEEPEST,
+    TOKEN_BOX,
     closing_brace,
     plain,
     undecorated,
@@ -23,17 +25,27 @@ from metar.final_answer.markup import (
 
 LONGEST_ANSWER = 50_000  # characters. The largest grid of any benchmark has some 3,000
 LONGEST_LINE = 2_000
-BOX = re.compile(rf"\\(?:{BOXES})(?: ?\{{(?! ?\}})| (\w+)(?= ?(?:\$|\\[)\]]|\.?$)))", re.MULTILINE)
-TAG = re.compile(r"<(/?)answer ?>", re.IGNORECASE)
+BOX = re.compile(
+    rf"\\(?:{BOXES})(?: ?\{{(?! ?\}})| (\w+)(?= ?(?:\$|\\[)\]]|\.?$)))|{re.escape(TOKEN_BOX[0])}",
+    re.MULTILINE,
+)
+BLANKS = ("", "...", "\N{HORIZONTAL ELLIPSIS}")
+# What stands between the tags in a sentence about them: "between <answer> and </answer>".
+ABOUT_TAGS = re.compile(
+    r"[`'\"*]*(?: tags?,?)?(?: (?:and|to|with|the|a|closing|closed?|end(?:ed)?|it)){1,5} [`'\"*]*"
+)
 FENCE_WITH_LANGUAGE = re.compile(r"\s*```[a-z]+\s*")
 NEAR = 30
-ALTERNATIVE = re.compile(r",? *(?:or|and|/)|,", re.IGNORECASE)
+ALTERNATIVE = re.compile(
+    r"[,(]? *(?:or(?:,? (?:maybe|perhaps|possibly|else),?)?|and|and/or|/)|,", re.IGNORECASE
+)
 
 
 class Found(NamedTuple):
     end: int
     text: str
     start: int = 0
+    is_hedge: bool = False
 
 
 class Statement(NamedTuple):
@@ -61,13 +73,13 @@ def last_between(text: str, opening: str, closing: str) -> Found | None:
     return Found(start + found.end, found.text, start) if found else None
 
 
-def last_tagged(text: str) -> Found | None:
-    """The tags that training teaches, which a trained model may use whatever it is asked for."""
-    return next(_tagged(text), None) if "</" in text else None
+def last_tagged(text: str, tag: str = "answer") -> Found | None:
+    """The last tags that hold something. A trained model may use them whatever it is asked for."""
+    return next(_without_lists(text, _tagged(text, tag)), None) if "</" in text else None
 
 
 def last_boxed(text: str) -> Found | None:
-    return next(_boxed(text), None) if "box" in text else None
+    return next(_without_lists(text, _boxed(text)), None) if "box" in text else None
 
 
 def after_the_last_cue(text: str) -> Found | None:
@@ -90,10 +102,9 @@ def unwrapped(answer: str) -> str:
         return answer
     for _ in range(DEEPEST):
         answer = undecorated(answer)
-        if "\\" not in answer and not may_have_a_cue(answer):
+        if "\\" not in answer and TOKEN_BOX[0] not in answer and not may_have_a_cue(answer):
             break
-        wrapped = _without_lists(answer, _tagged(answer) if last_tagged(answer) else _boxed(answer))
-        inner = next(wrapped, None) or after_the_last_cue(answer)
+        inner = last_tagged(answer) or last_boxed(answer) or after_the_last_cue(answer)
         if not inner or inner.text in ("", answer):
             break
         answer = inner.text
@@ -106,6 +117,8 @@ def statements(text: str) -> Iterator[Statement]:
     if "box" in text or "</" in text:
         wrapped = [*_without_lists(text, _tagged(text)), *_without_lists(text, _boxed(text))]
         found = merge(sorted(wrapped, key=_distance), found, key=_distance)
+        if hedges := [each for each in wrapped if each.is_hedge]:  # their parts state nothing
+            found = (f for f in found if not any(h.start < f.start < h.end for h in hedges))
     doubtful = []
     for each in found:
         if isinstance(each, Found):
@@ -119,13 +132,30 @@ def statements(text: str) -> Iterator[Statement]:
     yield from doubtful
 
 
-def _tagged(text: str) -> Iterator[Found]:
+@cache
+def _tag(name: str) -> re.Pattern[str]:
+    return re.compile(rf"<(/?){name} ?>", re.IGNORECASE)
+
+
+def _tagged(text: str, tag: str = "answer") -> Iterator[Found]:
     if (last := text.rfind("</")) < 0:
         return
-    for closing, opening in pairwise(last_matches(TAG, text[: last + len("</answer >")])):
+    for closing, opening in pairwise(last_matches(_tag(tag), text[: last + len(f"</{tag} >")])):
         if closing[1] and not opening[1]:
-            content = text[opening.end() : closing.start()].strip()
-            yield Found(closing.end(), content, opening.start())
+            content = text[opening.end() : closing.start()]
+            found = Found(closing.end(), content.strip(), opening.start())
+            if found.text not in BLANKS and not _only_names_the_tags(content, found, text):
+                yield found
+
+
+def _only_names_the_tags(content: str, found: Found, text: str) -> bool:
+    """Where no sentence runs through the tags, "and" may be the answer."""
+    before = text[max(0, found.start - NEAR) : found.start].rpartition("\n")[2]
+    after = text[found.end : found.end + NEAR].partition("\n")[0]
+    if before.lower().endswith("between ") and found.text == "and":
+        return True
+    is_in_a_sentence = plain(before)[-1:].isalpha() or plain(after)[:1].isalpha()
+    return is_in_a_sentence and bool(ABOUT_TAGS.fullmatch(content))
 
 
 def _boxed(text: str) -> Iterator[Found]:
@@ -136,6 +166,10 @@ def _boxed(text: str) -> Iterator[Found]:
     for box in last_matches(BOX, text[:unclosed] if unclosed >= 0 else text):
         if box[1]:
             yield Found(box.end(), box[1], box.start())
+        elif box[0] == TOKEN_BOX[0]:
+            close = text.find(TOKEN_BOX[1], box.end(), box.end() + LONGEST_ANSWER)
+            if close > 0 and (content := text[box.end() : close].strip()):
+                yield Found(close + len(TOKEN_BOX[1]), content, box.start())
         elif (end := closing_brace(text, box.end(), min(stop, box.end() + LONGEST_ANSWER))) is None:
             stop = box.start()  # no box around this one closes either
         else:
@@ -147,9 +181,11 @@ def _without_lists(text: str, wrapped: Iterator[Found]) -> Iterator[Found]:
     if not (later := next(wrapped, None)):
         return
     for found in wrapped:
-        is_near = 0 < later.start - found.end < NEAR and later.text != found.text
+        is_near = 0 < later.start - found.end < NEAR
         if is_near and ALTERNATIVE.fullmatch(plain(text[found.end : later.start])):
-            later = Found(later.end, f"{found.text} or {later.text}", found.start)
+            # Unwrapped first, or a box in one of them would be taken for the whole.
+            either = dict.fromkeys(map(unwrapped, (found.text, later.text)))
+            later = Found(later.end, " or ".join(either), found.start, is_hedge=len(either) > 1)
         else:
             yield later
             later = found
@@ -173,7 +209,7 @@ def _after(cue: Cue, text: str) -> str:
 
 def _line_after(cue: Cue, text: str) -> Statement | None:
     rest = text[cue.end : cue.end + LONGEST_LINE]
-    line, _, rest = (TAG.split(rest)[0] if "<" in rest else rest).partition("\n")
+    line, _, rest = (_tag("answer").split(rest)[0] if "<" in rest else rest).partition("\n")
     if _is_filled(line):
         return Statement(line.strip(), is_wrapped=False)
     lines = filter(_is_filled, rest.split("\n"))

@@ -15,7 +15,8 @@ VERB = (
 )
 # It is matched in lower case. Marks that close after the colon are the cue's own.
 CUE = re.compile(
-    rf"(?:answer|option|choice|答案)(?:(?<=<answer)>(?!\s{{0,9}}(?:</?answer|$))|{MARKS}"
+    r"(?:answer|option|choice|答案)"
+    rf"(?:(?<=<answer)>(?!\s{{0,9}}(?:</?answer|$)|\W{{1,2}}and\W{{1,2}}</answer)|{MARKS}"
     rf"(?:(?:{VERB}|是|为)(?:{MARKS}{COLON})?|{COLON}|[-=\u2013\u2014](?= )"
     r"|(?P<heading>(?=\r?\n))))"
     r"(?: ?\}|\\[)\]]|</(?!answer)\w{1,6}>|[*_`$]++(?=[\s}]|\\[)\]])){0,12}"
@@ -31,13 +32,19 @@ OWN = re.compile(
 TITLE = re.compile(rf"[^a-z]*(?:(?:the|my|{ENDORSING}) )*")
 DISOWNED = re.compile(
     r"\b(?:wrong|incorrect|false|tempting|common|popular|mistaken|naive|trap|worst|least|second"
-    r"|next|other|another|alternative|previous|initial|earlier|original|each|every)[- ]"
+    r"|next|other|another|alternative|previous|initial|earlier|original|each|every"
+    r"|runner-up)[- ]"
     rf"(?:(?:{ENDORSING}|possible) )*$"
     r"|(?:\b(?:some|many|others|people|students|might|tempting|mistake|wrongly|not)|n't)\b"
     r"[a-z ]{0,30}\b(?:think|say|believe|assume|conclude|guess|claim|argue|mean)"
     rf"(?: that)? the (?:(?:{ENDORSING}) )*$"
 )
-SUPPOSED = re.compile(r"\b(?:if|unless|whether|suppose|otherwise|often|said|may|might|tempted)\b")
+SUPPOSED = re.compile(
+    r"\b(?:if|unless|whether|suppose|otherwise|often|said|may|might|tempted|for example"
+    r"|for instance|(?:one|someone|you) (?:can|would) argue"
+    r"|could (?:\w+ )?(?:argued?|say|think|claim|guess|assume))\b"
+    r"|\b(?:for|when|with|at) (?:\\\( ?)?\w{1,3} ?=(?!.*\b(?:so|thus|hence|therefore|final)\b)"
+)
 SENTENCE_END = re.compile(r"[!?] ")
 NOISE = re.compile(r"\\[a-z]+|<\w+>|[*_`${}]")
 LONGEST_LEAD = 120

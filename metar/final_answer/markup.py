@@ -10,6 +10,8 @@ FONTS = (
 STYLES = r"displaystyle|textstyle|bf|rm|it|[lL]arge|huge"
 BOXES = r"boxed|fbox|framebox"
 HTML = r"b|i|u|em|strong|code"
+TOKEN_BOX = ("<|begin_of_box|>", "<|end_of_box|>")  # GLM's
+POINTERS = "\U0001f449\U0001f3af\u27a1\u2705\u2714\ufe0f"  # a finger, a target, an arrow, ticks
 
 FONT = re.compile(rf"\\(?:{FONTS}) ?\{{")
 FONT_OR_BRACE = re.compile(rf"{FONT.pattern}|\\.|[{{}}]")
@@ -22,10 +24,12 @@ BOARD = re.compile(r'[*_](?=\S{0,40}+\s)[-*_.XO"\n ]{1,2000}+')
 PAIRS = [(mark, mark) for mark in ("```", "**", "__", "$$", "$", "`", "*", "_")]
 PAIRS += [("\\(", "\\)"), ("\\[", "\\]")]
 ENCLOSURES = [*PAIRS[-2:], ("{", "}"), *((f"<{name}>", f"</{name}>") for name in HTML.split("|"))]
+ENCLOSURES += [TOKEN_BOX]
 SPACE = re.compile(r"\\[ ,;:!]|\\q?quad\b|~")
-MARK_CHARACTER = re.compile(r"[\\<>$`{}*_#~\u200b]")
+MARK_CHARACTER = re.compile(rf"[\\<>$`{{}}*_#~\u200b{POINTERS}]")
 MARK = re.compile(
     rf"\\(?:{FONTS}|{BOXES}|{STYLES}|left|right)(?![a-zA-Z])|\\[()\[\]]|</?(?:{HTML}|answer)>"
+    rf"|<\|(?:begin|end)_of_box\|>|[{POINTERS}]"
     r"|\\?\$|[`{}\u200b]|(?<![\w*])[*_]++|(?<![*_])[*_]++(?!\w)|^ *[#>]+ ",
     re.MULTILINE,
 )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from string import ascii_letters
 
 from metar.final_answer import LONGEST_LINE, Statement, statements
 from metar.final_answer.markup import plain
@@ -9,7 +10,7 @@ from metar.matching import same_name
 
 Options = Mapping[str, str]
 
-OPENING = r"(?:[-•] |I (?:choose|pick|select) |(?:It|The (?:correct|right|best) one) is )?"
+OPENING = r"(?:[-•→⇒] |I (?:choose|pick|select) |(?:It|The (?:correct|right|best) one) is )?"
 OPENING += r"(?:(?i:option|choice|letter):? )?[(\[<\"'\u201c\uff08 ]*"
 LABEL = re.compile(rf"{OPENING}([A-Za-z])(?![\w\u2019]|['.-]\w)(.*)", re.DOTALL)
 CLOSING = ")]>\"'\u201d\uff09"
@@ -38,6 +39,7 @@ PRAISED = re.compile(
 )
 REJECTS = re.compile(r"\b(?:wrong|incorrect|eliminat\w+|rule[ds]? out|distractors?)\b")
 SEVERAL = "several"
+FULL_WIDTH = {ord(letter) + 0xFEE0: letter for letter in ascii_letters}
 
 
 def chosen_letter(text: str, options: Options) -> str | None:
@@ -55,7 +57,7 @@ def _stated(statement: Statement, options: Options) -> str | None:
     """A label, which may be none of the options, or SEVERAL."""
     if not statement.below and (bare := statement.text.strip("(). ")) in options:
         return bare
-    said = plain(IN_BOLD.sub(r"\1)", statement.text))
+    said = plain(IN_BOLD.sub(r"\1)", statement.text.translate(FULL_WIDTH)))
     found = LABEL.match(said)
     letter, rest = (found[1].upper(), found[2]) if found else ("", "")
     if found and (listed := LISTED.match(plain(statement.below or ""))) and listed[1] > letter:
@@ -117,7 +119,7 @@ def _unannounced(text: str, options: Options) -> str | None:
 
 
 def _alone(line: str, texts: Options) -> str | None:
-    found = LABEL.match(line)
+    found = LABEL.match(line[:2].translate(FULL_WIDTH) + line[2:])
     letter, rest = found.groups() if found else ("", "")
     if letter in texts and _squeezed(rest.lstrip(CLOSING + ".:, ")) in ("", texts[letter]):
         return letter
