@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from metar.matching import is_answer, leaks, same_name
+from metar.matching.names import Names
 from metar.matching.stored_names import unambiguous_aliases
 from metar.tags import after_reasoning, last_tag
 
@@ -23,6 +24,12 @@ from metar.tags import after_reasoning, last_tag
         ("cookies", "cookie"),
         ("buses", "bus"),
         ("firemen", "fireman"),
+        ("mothers-in-law", "mother-in-law"),
+        ("bird of prey", "birds of prey"),
+        ("salt & pepper", "salt and pepper"),
+        ("R & B", "R&B"),
+        (r"$\pi$", "π"),
+        (r"\pi", "pi"),
         ("cardinal virtue", "cardinal virtues"),
         ("Parkinsons disease", "Parkinson\u2019s disease"),
         ("\uff11\uff19\uff18\uff14", "1984"),
@@ -66,6 +73,9 @@ def test_spellings_of_the_answer_match(guess, answer):
     ("guess", "answer"),
     [
         ("plane", "plan"),
+        ("P&A", "panda"),
+        (r"\phi", "π"),
+        ("небо", "нёбо"),
         ("bas", "bass"),
         ("C", "C++"),
         ("vitamin", "vitamin A"),
@@ -120,6 +130,12 @@ def test_other_things_and_lists_do_not_match(guess, answer):
     assert not is_answer(guess, answer, [], "normalised")
 
 
+def test_a_name_is_found_among_many_in_any_spelling():
+    names = Names(["salt and pepper", "mother-in-law"])
+    assert "salt & pepper" in names
+    assert "mothers-in-law" in names
+
+
 def test_an_alias_matches_unless_matching_is_exact():
     assert is_answer("Bikes", "bicycle", ["bike"], "normalised")
     assert not is_answer("bike", "bicycle", ["bike"], "exact")
@@ -144,6 +160,15 @@ def test_the_aliases_in_stored_training_rows_stay_as_they_are():
         ("I wear the octopus's coat", "octopus", True),
         ("Cold ice-cream am I", "ice cream", True),
         ("I have a heart", "art", False),
+        ("We'll see", "well", False),
+        ("She\u2019ll come", "shell", False),
+        ("She'd come", "shed", False),
+        ("I won't", "wont", False),
+        ("The well'll run dry", "well", True),
+        ("So don't stop", "Don't Stop", True),
+        ("Pass the salt & pepper", "salt and pepper", True),
+        ("Pass the salt and pepper", "salt & pepper", True),
+        ("Two birds of prey", "bird of prey", True),
         ("Ice, and later cream", "ice cream", False),
         ("I walk on ice. Cream is my coat", "ice cream", False),
         ("I am a lightbulb", "light bulb", True),

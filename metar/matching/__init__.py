@@ -21,6 +21,15 @@ LETTER_A = re.compile(
 )
 SPACE_IN_A_NAME = re.compile(r"(?<!\d) | (?!\.?\d)")  # "1 2" is not 12
 SHORTEST_COMPOUND = 7  # letters. Below it lie "car pet", "sea son" and "pan try"
+# Before these, a compound takes its plural: mothers-in-law, birds of prey, passers-by.
+AFTER_THE_HEAD = re.compile(r" (?:(?:in|of) |(?:by|up)$)")
+AMPERSAND = re.compile(r" \\?&(?:amp;)? ")  # not that of "P&A", which is no panda
+GREEK_LETTERS = {
+    unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda"): letter
+    for letter in "αβγδεζηθικλμνξπρστυφχψω"
+}
+GREEK = re.compile(rf"\\((?ai:{'|'.join(GREEK_LETTERS)}))(?![a-zA-Z])")
+CONTRACTION = re.compile(r"(?<=\w)'(?:ll|d|re|ve|m)\b|\b\w+n't\b")
 SHORT = re.compile("[a-z]{1,2}")
 # Thai, Lao, Tibetan, Burmese, Khmer, kana and Han.
 UNSPACED = re.compile(
@@ -39,7 +48,7 @@ class _Name(NamedTuple):
     key: str
     """Normalised, and closed up."""
     forms: frozenset[str]
-    """The key and its plurals."""
+    """The key, its other spellings and their plurals."""
     accents: frozenset[tuple[int, str]]
 
     def matches(self, other: "_Name") -> bool:
@@ -58,6 +67,11 @@ def spellings(text: str) -> frozenset[str]:
     """The normalised text and its possible plurals."""
     name = normalise(text)
     return frozenset({name, *plurals(name)} - {""})
+
+
+def name_forms(text: str) -> frozenset[str]:
+    """Two names that match share one of these, unless neither has any."""
+    return _name(text).forms
 
 
 def same_name(one: str, other: str) -> bool:
@@ -79,15 +93,35 @@ def leaks(riddle: str, answer: str, aliases: Iterable[str] = ()) -> bool:
 
     An alias of one or two Latin letters is spared: "I" is iodine, and "He" helium.
     """
-    text = UNSPACED.sub(r" \g<0> ", folded(without_fonts(riddle)))
-    readings = {re.sub(r"'s\b", "", text).replace("'", ""), text.replace("'", "")}
-    passages = [list(WORD.finditer(reading)) for reading in readings]
+    bare = without_fonts(riddle)
+    texts = {UNSPACED.sub(r" \g<0> ", folded(each)) for each in (bare, _respelled(bare))}
     names = [answer, *(alias for alias in aliases if not SHORT.fullmatch(_name(alias).key))]
-    return any(
-        _is_inside(name, text) or any(_says(passage, name, name != answer) for passage in passages)
-        for name in names
-        if _name(name).key
-    )
+    for text in texts:
+        passages = _passages(CONTRACTION.sub(". ", text))  # "we'll" is no well
+        for name in (name for name in names if _name(name).key):
+            read = _passages(text) if CONTRACTION.search(folded(name)) else passages
+            if _is_inside(name, text) or any(_says(each, name, name != answer) for each in read):
+                return True
+    return False
+
+
+def _passages(text: str) -> list[list[re.Match[str]]]:
+    """Its words, with and without possessive endings."""
+    readings = {re.sub(r"'s\b", "", text).replace("'", ""), text.replace("'", "")}
+    return [list(WORD.finditer(reading)) for reading in readings]
+
+
+def _respelled(text: str) -> str:
+    """With "and" for an ampersand, and Greek letters for their LaTeX commands."""
+    return GREEK.sub(lambda found: GREEK_LETTERS[found[1].lower()], AMPERSAND.sub(" and ", text))
+
+
+def _plurals(name: str) -> set[str]:
+    """Of a normalised name, closed up."""
+    found = plurals(_closed_up(name))
+    if tail := AFTER_THE_HEAD.search(name):
+        found |= {_closed_up(head + name[tail.start() :]) for head in plurals(name[: tail.start()])}
+    return found
 
 
 def _without_article(text: str) -> str:
@@ -102,9 +136,10 @@ def _name(text: str) -> _Name:
         return _Name(text, "", frozenset(), frozenset())
     if "\\" in text or "{" in text:
         text = SPACE.sub(" ", without_fonts(text)).replace("{,}", ",").replace("\\%", "%")
-    key = _closed_up(normalise(text))
+    names = normalise(_respelled(text)), normalise(text)
+    forms = {form for name in set(names) for form in (_closed_up(name), *_plurals(name))}
     marks = frozenset(() if text.isascii() else accents(_without_article(text)))
-    return _Name(text.lower(), key, frozenset({key, *plurals(key)} - {""}), marks)
+    return _Name(text.lower(), _closed_up(names[0]), frozenset(forms - {""}), marks)
 
 
 def _closed_up(name: str) -> str:
@@ -126,12 +161,12 @@ def _is_inside(name: str, text: str) -> bool:
 
 
 def _says(passage: Sequence[re.Match[str]], name: str, is_alias: bool) -> bool:
-    key, own = _name(name).key, normalise(name).split()
+    key, own = _name(name).key, normalise(_respelled(name)).split()
     for run in _runs(passage, key[0], len(key) + 4):  # a plural keeps the first letter
         parts = [word[0].strip() for word in run]
         said = " ".join(parts)
         if (
-            (_closed_up(said) in _name(name).forms or key in map(_closed_up, plurals(said)))
+            (_closed_up(said) in _name(name).forms or key in _plurals(said))
             and not (is_alias and SHORT.fullmatch(said))
             and _belong_together(run, own, is_punctuated=bool(CLAUSE_END.search(folded(name))))
         ):
@@ -156,6 +191,8 @@ def _belong_together(run: Sequence[re.Match[str]], own: list[str], is_punctuated
     """Lightbulb is in "light bulb". Meat is not in "me at", nor ice cream in "ice. Cream"."""
     breaks = {len("".join(own[:count])) for count in range(1, len(own))}
     letters = 0
+    if [word[0] for word in run[1:]] == own[1:]:  # a plural of its first word moves the breaks
+        letters = len(own[0]) - len(run[0][0].strip())
     for one, other in pairwise(run):
         letters += len(one[0].strip())
         gap = one.string[one.end() : other.start()]

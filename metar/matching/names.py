@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from metar.matching import same_name, spellings
+from metar.matching import name_forms, same_name, spellings
 
 
 class Names:
@@ -21,4 +21,4 @@ class Names:
 
 
 def _keys(name: str) -> set[str]:
-    return {spelling.replace(" ", "") for spelling in spellings(name)} or {name}
+    return {form.replace(" ", "") for form in spellings(name) | name_forms(name)} or {name}
