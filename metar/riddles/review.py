@@ -9,12 +9,14 @@ from typing import NamedTuple
 
 from metar.config import Settings
 from metar.final_answer import unwrapped
+from metar.final_answer.markup import plain
 from metar.matching import same_name
 from metar.models import Door, Request
 from metar.prompts import render
 from metar.tags import last_tag
 
 BLOCK = re.compile(r"<solver\s+solver_id\s*=\s*[\"']?(\d{1,9})[\"']?\s*>", re.IGNORECASE)
+ACCEPTS = {"true": True, "yes": True, "false": False, "no": False}
 
 
 class Verdict(NamedTuple):
@@ -49,15 +51,15 @@ def read_verdicts(text: str, guesses: Sequence[str]) -> list[Verdict] | None:
     _, *parts = BLOCK.split(text)
     for solver_id, block in zip(parts[::2], parts[1::2], strict=True):
         place = int(solver_id) - 1
-        word = unwrapped(last_tag(block, "correctness") or "").lower()
-        if word not in ("true", "false"):  # such as the prompt's own list, repeated
+        word = plain(unwrapped(last_tag(block, "correctness") or "")).strip(".!\"' ").lower()
+        if word not in ACCEPTS:  # such as the prompt's own list, repeated
             continue
         if not 0 <= place < len(guesses):
             return None
         echo = html.unescape(last_tag(block, "answer") or guesses[place])
         if not same_name(echo, guesses[place]) and any(same_name(echo, g) for g in guesses):
             return None
-        verdict = Verdict(word == "true", last_tag(block, "analysis"))
+        verdict = Verdict(ACCEPTS[word], last_tag(block, "analysis"))
         if verdicts.setdefault(place, verdict).accepted != verdict.accepted:
             return None
     return (
