@@ -13,6 +13,8 @@ LIST_COLUMNS = ("aliases",)
 NUMBER_COLUMNS = ("pass_rate", "max_depth", "rounds")
 # These are compared, so what cannot be seen in them would do harm.
 NAME_COLUMNS = ("answer", "aliases", "qid", "split")
+# A whole cell of aliases that says there are none. The case counts: "Na" is sodium.
+NO_ALIASES = ("NA", "N/A", "n/a", "#N/A", "<NA>", "none", "None")
 RETYPE = "Format the cell as text, and retype it."
 
 QUOTED = r"'(?:[^'\\]|\\.)*+'" r'|"(?:[^"\\]|\\.)*+"'
@@ -68,7 +70,8 @@ def _parts(value: object) -> list[object]:
         return value
     if not isinstance(value, str):
         return [value]
-    text = _text("", value)
+    if (text := _text("", value)) in NO_ALIASES:
+        return []
     if (items := printed_list(text)) is not None:
         return [*items]
     if re.match(r"""[\[{]\s*+(?:['"\[{]|[^\[\]{}|,]*,[^\[\]{}|]*[\]}]$)""", text):

@@ -3,6 +3,7 @@
 import re
 import reprlib
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from metar.tables.limits import refuse_if_huge
@@ -16,7 +17,9 @@ NUMBER = re.compile(
 )
 NO_ENTRY = re.compile(rf"{FENCE}.*|#+\s.*|.*:\**|[-=*_]{{3,}}")  # a heading or a rule
 QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
-EMPHASISED = re.compile(r"(\*\*|`)([^*`]+)\1")
+EMPHASISED = re.compile(r"(\*\*?|`)([^*`]+)\1")
+BOLD = re.compile(r"\*\*[^*]+\*\*")
+SENTENCE = re.compile(r".*[.!?]|(?:\S+\s+){4}.*")
 COMMA = r"(?:(?<!\d),|,(?!\d)|[;、\uff0c\uff1b])"  # not that of 1,000
 SURELY_SEVERAL = re.compile(rf"\t|\||{COMMA}.*{COMMA}")
 # One title may have any of these. In most lines, they divide columns.
@@ -59,18 +62,25 @@ def unmarked(entries: Sequence[str]) -> list[str] | None:
 
 
 def _without_markers(path: Path, entries: dict[int, str]) -> dict[int, str]:
-    if bare := unmarked(list(entries.values())):
-        return dict(zip(entries, bare, strict=True))
     marked = {
         n: m for n, text in entries.items() if (m := NUMBER.match(text) or BULLET.match(text))
     }
-    if 2 * len(marked) > len(entries):
-        number = next(n for n in entries if n not in marked)
-        cause = "has no bullet or number, as most lines do. Give it one, or take it out."
-        raise fault(path, number, f"{reprlib.repr(entries[number])} {cause}")
-    for number, marker in marked.items():
-        is_ordinal = marker.re is NUMBER and entries[number][marker.end()].isupper()  # 1. FC Köln
-        if not (is_ordinal and len(marked) == 1):
-            cause = f"starts with a bullet or number, as most lines do not. {QUOTE_IT}"
-            raise fault(path, number, f"{reprlib.repr(entries[number])} {cause}")
-    return entries
+    above_a_marker = {n for n, below in pairwise(entries) if below in marked}
+    headings = {n for n in above_a_marker if BOLD.fullmatch(entries[n])}
+    entries = {n: text for n, text in entries.items() if n not in headings}
+    if bare := unmarked(list(entries.values())):
+        return dict(zip(entries, bare, strict=True))
+    # Such a number may be part of the name, as in "1. FC Köln".
+    ordinals = [n for n, m in marked.items() if m.re is NUMBER and entries[n][m.end()].isupper()]
+    if len(ordinals) == len(marked) == 1 and not headings:
+        return entries
+    if 2 * len(marked) >= len(entries):
+        for number, text in entries.items():
+            # It may be a heading or a remark.
+            if number not in marked and (number in above_a_marker or SENTENCE.fullmatch(text)):
+                cause = "has no bullet or number, as most lines do. Give it one, or take it out."
+                raise fault(path, number, f"{reprlib.repr(text)} {cause}")
+    elif ordinals:
+        cause = f"starts with a bullet or number, as most lines do not. {QUOTE_IT}"
+        raise fault(path, ordinals[0], f"{reprlib.repr(entries[ordinals[0]])} {cause}")
+    return {n: text[marked[n].end() :] if n in marked else text for n, text in entries.items()}
