@@ -65,14 +65,6 @@ else:
             "../scripts/dataset.py"
 
 
-def dataset_to_export(wildcards):
-    from metar.riddles.export import check_export
-
-    with plain_errors():
-        check_export(settings)
-    return "<results>/riddles/dataset.parquet"
-
-
 rule export:
     input:
         dataset_to_export,

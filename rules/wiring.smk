@@ -94,6 +94,14 @@ def riddles_of(run):
     )
 
 
+def dataset_to_export(wildcards):
+    from metar.riddles.export import check_export
+
+    with plain_errors():
+        check_export(settings)
+    return "<results>/riddles/dataset.parquet"
+
+
 def training_needs(wildcards):
     """Snakemake asks again as it submits. A finished run has only to say so, and waits for no GPU."""
     run = settings.runs[wildcards.run]
