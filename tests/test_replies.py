@@ -95,6 +95,8 @@ def test_a_model_that_takes_only_the_probe_stops_the_job(study, server):
         Raw(200, {"choices": [{}]}),
         completion(None, prompt_tokens=0, completion_tokens=0),
         completion("\n", completion_tokens=0),
+        completion(None),
+        completion(" \n", completion_tokens=1),
         with_message(reasoning="so far"),
         Raw(200, {"choices": [{"message": {"content": "ha"}, "error": {"code": 502}}]}),
     ],
@@ -109,6 +111,25 @@ def test_a_providers_fault_is_retried_and_its_outage_is_not_cached(study, server
     assert texts(ask(study, "a")) == "fine"
 
 
+def test_a_blank_that_persists_is_paid_for_and_costs_only_its_item(study, server):
+    replies = {"a": completion("\n", completion_tokens=1), "b": completion("", completion_tokens=50)}
+    server.script = lambda _, prompt: replies[prompt]
+    put_a_price_on(study, 1, retries=1)
+    assert [reply.finish_reason for reply in ask(study, "ab")] == ["refused", "stop"]
+    assert counted(study) == pytest.approx(3 * 0.001 + 0.05 + 0.02 * len(server.probes))
+    replies = {"a": "later"}
+    assert texts(ask(study, "ab")) == "later"
+
+
+def test_an_own_server_may_end_its_text_at_once(study):
+    sent, kept, body = [], [], completion("", completion_tokens=1).body
+    own = httpx2.MockTransport(lambda asked: sent.append(asked) or httpx2.Response(200, json=body))
+    budget = Door(study.settings, "test").budget
+    caller = Caller("weak", study.settings.models["weak"], None, budget, own)
+    assert [asyncio.run(caller.reply(request("a"), kept.append))] == kept
+    assert (kept[0].text, kept[0].finish_reason, len(sent)) == ("", "stop", 1)
+
+
 THINKING = {"type": "thinking", "thinking": [{"type": "text", "text": "hm"}]}
 
 
@@ -121,7 +142,7 @@ THINKING = {"type": "thinking", "thinking": [{"type": "text", "text": "hm"}]}
         (Raw(200, completion("a").body | {"model": 7, "error": {}, "usage": []}), "a", None),
         (completion("half an emoji \ud83d"), "half an emoji ?", None),
         (Raw(200, b'{"choices": [{"message": {"content": "a\xff\n"}}]}'), "a\ufffd\n", None),
-        (completion(None), "", None),
+        (completion(None, "length"), "", None),
     ],
 )
 def test_what_can_be_read_is_paid_for_once(study, server, response, text, reasoning):

@@ -17,9 +17,15 @@ REASONING_PARTS = ("thinking", "reasoning")
 
 
 def read_completion(
-    status: int, headers: Mapping[str, str], content: bytes, entry: Endpoint, worst_usd: float
+    status: int,
+    headers: Mapping[str, str],
+    content: bytes,
+    entry: Endpoint,
+    worst_usd: float,
+    *,
+    may_be_blank: bool = False,
 ) -> Reply:
-    """Raises NoReply if there is none."""
+    """Raises NoReply if there is none. `may_be_blank` trusts a model that ends at once."""
     body = parse(content)
     choice, usage = first(body.get("choices")), first(body.get("usage"))
     message, tokens = first(choice.get("message")), read_tokens(usage)
@@ -28,14 +34,16 @@ def read_completion(
     listed_usd = list_price(tokens, entry.price, string(body.get("service_tier")))
 
     is_broken = status >= 300 or choice.get("error") or BROKEN_OFF.search(reason)
-    # An empty reply is the model's own only if the provider says how it came about.
-    is_explained = ending(reason) != "finished" or (reason and (tokens.output or reasoning))
+    is_at_the_cap = entry.max_tokens and tokens.output >= entry.max_tokens
+    # Outages send blanks that "stop" after a few tokens, so that alone explains nothing.
+    has_worked = reasoning.strip() or is_at_the_cap or (may_be_blank and tokens.output)
+    is_explained = ending(reason) != "finished" or (reason and has_worked)
     if is_broken or not (text.strip() or is_explained):
         fault = read_fault(status, headers, content, body)
         fault.billed_usd = read_cost(usage, listed_usd)
         if tokens.input and not (is_broken or body.get("error")):  # as Gemini blocks a prompt
             fault.may_be_the_prompt, fault.may_be_billed = True, False
-        fault.may_be_billed |= bool(text or reasoning)
+        fault.may_be_billed |= bool(text.strip() or reasoning.strip())
         raise fault
 
     unreported_usd = 0.0
@@ -43,7 +51,6 @@ def read_completion(
     if entry.price and not (tokens.input and (tokens.output or wrote_nothing)):  # it was not free
         seen = len((text + reasoning).encode()) // BYTES_A_TOKEN
         unreported_usd = max(worst_usd, entry.price.of(0, seen))
-    is_at_the_cap = entry.max_tokens and tokens.output >= entry.max_tokens
     return Reply(
         text=text,
         finish_reason=reason or ("length" if is_at_the_cap else "stop"),

@@ -53,6 +53,7 @@ class Caller:
         self.pace = Pace(entry.requests_per_minute, entry.tokens_per_minute, budget.halt)
         self.fields, self.url = _fixed_fields(entry), url_of(entry, "chat/completions")
         self.client = Client(entry, key, transport)
+        self._is_own_server = transport is not None  # seeded, so a blank would only come again
         self.next_notice = 0.0
         self._is_paid, self._has_charged, self._has_overrun = entry.is_paid, False, False
         self._worked_at = 0.0  # when the latest request that succeeded was sent
@@ -186,7 +187,14 @@ class Caller:
         content = raw.content
         if len(self.key) >= SHORTEST_SECRET or (self.key and raw.is_error):
             content = content.replace(self.key.encode(), b"[key]")  # some providers repeat it
-        reply = read_completion(raw.status_code, raw.headers, content, self.entry, worst_usd)
+        reply = read_completion(
+            raw.status_code,
+            raw.headers,
+            content,
+            self.entry,
+            worst_usd,
+            may_be_blank=self._is_own_server,
+        )
         return msgspec.structs.replace(reply, text=begun + reply.text)
 
 
