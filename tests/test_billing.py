@@ -165,7 +165,7 @@ def test_the_cap_holds_over_restarts(study, server, monkeypatch, response, usd):
 
 @pytest.mark.parametrize("status", [429, 500, 503, 522])
 def test_an_outage_that_did_no_work_costs_nothing(study, server, status):
-    server.script = lambda *_: Raw(status, {})
+    server.script = server.probe_script = lambda *_: Raw(status, {})
     put_a_price_on(study, 1, retries=1)
     with pytest.raises(MetarError, match="keeps failing"):
         ask(study, "a")

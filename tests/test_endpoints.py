@@ -213,9 +213,10 @@ def test_calls_are_spread_over_the_minute(paid, server, limit):
     assert all(moment >= 0.1 * number for number, moment in enumerate(arrivals(paid, server)))
 
 
-def test_a_rate_limit_pauses_the_whole_queue(study, server):
-    limited = [Raw(429, {}, {"Retry-After": "1"})]
-    study.config["models"]["weak"] |= {"retries": 1, "requests_per_minute": 120}
+@pytest.mark.parametrize("status", [429, 500])
+def test_a_rate_limit_or_an_outage_pauses_the_whole_queue(study, server, status):
+    limited = [Raw(status, {}, {"Retry-After": "1"})]
+    study.config["models"]["weak"] |= {"retries": 1, "requests_per_minute": 240}
     first, *others = arrivals(study, server, lambda: limited.pop() if limited else "fine")
     assert min(others) >= first + 1
 

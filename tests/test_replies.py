@@ -60,6 +60,9 @@ def test_the_reported_responses(study, server):
         Raw(500, {"error": {"code": "sensitive_words_detected"}}),
         Raw(200, {"choices": [], "usage": {"prompt_tokens": 10}}),
         of_a_host(400),
+        Raw(500, {"error": "internal"}),
+        Raw(504, b"<html>"),
+        completion("half", "error"),
     ],
 )
 def test_a_fault_is_the_prompts_only_if_the_model_answers_afterwards(study, server, rejection):
@@ -69,6 +72,25 @@ def test_a_fault_is_the_prompts_only_if_the_model_answers_afterwards(study, serv
     server.probe_script = lambda _: rejection
     with pytest.raises(MetarError, match=f"HTTP {rejection.status}"):
         ask(study, "ab")
+
+
+def test_an_outage_that_lets_up_for_one_check_is_not_scored(study, server):
+    replies = ["ready"]
+    server.script = lambda *_: Raw(500, {})
+    server.probe_script = lambda _: replies.pop() if replies else Raw(500, {})
+    study.set("models.weak.retries", 1)
+    with pytest.raises(MetarError, match="keeps failing"):
+        ask(study, "a")
+    assert (len(server.requests), len(server.probes)) == (3, 2)
+
+
+def test_an_outage_is_checked_once_for_all_calls(study, server):
+    server.script = server.probe_script = lambda *_: Raw(500, {})
+    study.config["models"]["weak"] |= {"retries": 1, "concurrency": 4}
+    with pytest.raises(MetarError, match="keeps failing"):
+        ask(study, "abcdefghijkl")
+    assert len(server.requests) <= 8
+    assert len(server.probes) == 2
 
 
 def test_a_success_before_the_fault_shows_nothing(study, server):

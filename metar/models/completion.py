@@ -41,8 +41,8 @@ def read_completion(
     if is_broken or not (text.strip() or is_explained):
         fault = read_fault(status, headers, content, body)
         fault.billed_usd = read_cost(usage, listed_usd)
-        if tokens.input and not (is_broken or body.get("error")):  # as Gemini blocks a prompt
-            fault.may_be_the_prompt, fault.may_be_billed = True, False
+        if tokens.input and not (is_broken or body.get("error")):  # its usage is the bill
+            fault.may_be_billed = False
         fault.may_be_billed |= bool(text.strip() or reasoning.strip())
         raise fault
 

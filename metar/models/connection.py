@@ -54,7 +54,7 @@ def no_connection(error: Exception) -> NoReply:
         cause = cause.__cause__
     # aiohttp's own errors end with the whole address, whose query may hold a key.
     fault = lost(f"no connection ({str(error).partition(', url=')[0] or type(error).__name__})")
-    fault.may_be_billed = cause is None
+    fault.may_be_billed = fault.may_be_the_prompt = fault.may_be_an_outage = cause is None
     return fault
 
 

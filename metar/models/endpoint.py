@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import random
 import time
 from contextlib import nullcontext
@@ -78,26 +79,27 @@ class Caller:
             if not fault.may_be_the_prompt or request.messages == PROMPT:
                 raise
             refusal = fault
-        await self._check_works_after(time.monotonic(), request.model)
+        await self._check_works_after(time.monotonic(), request.model, self.entry.retries)
         if refusal.may_pass:  # it may have been an outage, which has just ended
             try:
                 return await self._with_retries(request, body, keep, retries=0)
             except NoReply as fault:
                 if not fault.may_be_the_prompt:
                     raise
+            # Or the outage only let up for a moment. Retries would outlast it, and hide that.
+            await self._check_works_after(time.monotonic(), request.model, retries=0)
         log.warning(f"{self.name} refused one prompt: {refusal}")
         return REFUSED
 
-    async def _check_works_after(self, moment: float, model: str) -> None:
+    async def _check_works_after(self, moment: float, model: str, retries: int) -> None:
         async with self._checking:  # one check serves all that were turned down before it
             if self._worked_at < moment:
                 check = Request(CHECK, model, PROMPT)
-                await self._with_retries(
-                    check, self._body(check, None), lambda _: None, self.entry.retries
-                )
+                await self._with_retries(check, self._body(check, None), lambda _: None, retries)
 
     async def _with_retries(self, request: Request, body: Body, keep: Keep, retries: int) -> Reply:
         backoff, patient_until = FIRST_BACKOFF_SECONDS, time.monotonic() + FLEX_PATIENCE_SECONDS
+        failed_at = math.inf
         while True:
             try:
                 return await self._attempt(request, body, keep)
@@ -107,14 +109,17 @@ class Caller:
                     retries -= 1
                 if retries < 0 or not fault.may_pass:
                     raise
-                await self._wait(max(backoff * random.uniform(1, 1.5), fault.retry_after), fault)
+                others_work, failed_at = self._worked_at > failed_at, time.monotonic()
+                alone = fault.may_be_the_prompt and (others_work or not fault.may_be_an_outage)
+                seconds = max(backoff * random.uniform(1, 1.5), fault.retry_after)
+                await self._wait(seconds, fault, alone=alone)
                 backoff = min(2 * backoff, LONGEST_BACKOFF_SECONDS)
 
-    async def _wait(self, seconds: float, fault: NoReply) -> None:
+    async def _wait(self, seconds: float, fault: NoReply, *, alone: bool) -> None:
         if time.monotonic() > self.next_notice:
             self.next_notice = time.monotonic() + SECONDS_BETWEEN_NOTICES
             log.info(f"{self.name}: pausing for {seconds:.0f} s: {fault}")
-        if fault.may_be_the_prompt:
+        if alone:
             await self.budget.halt.sleep(seconds)
         else:  # the whole queue waits: what failed for one call would fail for the next
             self.pace.pause(seconds)

@@ -39,6 +39,8 @@ class NoReply(Exception):
     """The same request may succeed later."""
     may_be_the_prompt: bool = False
     """Other prompts may succeed."""
+    may_be_an_outage: bool = False
+    """That is the likelier cause, so other calls should wait too."""
     may_be_billed: bool = False
     """The model may have run, at a cost that is not known."""
     billed_usd: float = 0
@@ -75,6 +77,8 @@ def read_fault(status: int, headers: Mapping[str, str], content: bytes, body: Ob
     fault.may_be_the_prompt = status in REJECTING or bool(
         status in (200, 429, 500) and OF_THE_PROMPT.search(words)
     )
+    if was_broken_off and not fault.may_be_the_prompt:  # one prompt can crash a server each time
+        fault.may_be_the_prompt = fault.may_be_an_outage = True
     fault.may_be_billed = was_broken_off and (was_accepted or status not in UNBILLED_FAILURES)
     return fault
 
