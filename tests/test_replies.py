@@ -300,3 +300,22 @@ def test_no_setting_or_key_follows_a_redirect(study, openai_settings, host, sett
         asyncio.run(call())
     assert (sent[0].count("private"), KEY in sent[0]) == (settings_sent, True)
     assert not any("private" in text or KEY in text for text in [*sent[1:], str(error.value)])
+
+
+@pytest.mark.parametrize(
+    ("value", "echo"),
+    [
+        ("SECRET0123456789", "SECRET0123456789"),
+        ("SECRET", "SECRET"),
+        ("SECRET%2B0123/456", "SECRET+0123/456"),
+        ("SECRET%2B0123/456", "SECRET%2B0123/456"),
+    ],
+)
+@pytest.mark.parametrize("status", [200, 400])
+def test_a_secret_in_the_query_is_masked(study, server, caplog, value, echo, status):
+    study.set("models.weak.base_url", f"{server.address}/v1?v=4&key={value}")
+    error = Raw(status, {"error": {"code": 400, "message": f"bad /v1?key={echo}"}})
+    server.script = lambda _, prompt: error if prompt == "a" else "4"
+    assert texts(ask(study, "ab")) == "4"
+    assert '400, "message": "bad /v1?key=[key]"' in caplog.text
+    assert "SECRET" not in caplog.text

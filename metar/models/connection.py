@@ -3,9 +3,11 @@
 OpenAI's own client class is not used: it sends its environment settings to any address.
 """
 
+import json
 import os
 from collections.abc import AsyncIterator
 from typing import Any
+from urllib.parse import quote, unquote, unquote_plus
 
 import aiohttp
 import httpx2
@@ -45,6 +47,15 @@ class Client(openai.DefaultAioHttpClient):
 def url_of(entry: Endpoint, route: str) -> httpx2.URL:
     base = httpx2.URL(str(entry.base_url))
     return base.copy_with(path=f"{base.path.rstrip('/')}/{route}")
+
+
+def secrets_of(entry: Endpoint, key: str) -> list[str]:
+    """The key and the query's values, as a provider may repeat them. The longest come first."""
+    values = {part.split("=", 1)[-1] for part in (entry.base_url.query or "").split("&")}
+    values |= {decode(value) for value in values for decode in (unquote, unquote_plus)} | {key}
+    values |= {quote(value, safe="") for value in values} | {json.dumps(v)[1:-1] for v in values}
+    values |= {value.replace("/", "\\/") for value in values}
+    return sorted(values - {""}, key=len, reverse=True)
 
 
 def no_connection(error: Exception) -> NoReply:

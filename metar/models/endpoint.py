@@ -4,6 +4,7 @@ import asyncio
 import logging
 import math
 import random
+import re
 import time
 from contextlib import nullcontext
 from typing import Any
@@ -15,7 +16,7 @@ from metar.config import Endpoint
 from metar.errors import MetarError
 from metar.models.budget import Budget
 from metar.models.completion import BYTES_A_TOKEN, read_completion
-from metar.models.connection import NETWORK_ERRORS, Client, no_connection, url_of
+from metar.models.connection import NETWORK_ERRORS, Client, no_connection, secrets_of, url_of
 from metar.models.exchange import CHECK, REFUSED, Keep, Reply, Request
 from metar.models.faults import NoReply, lost
 from metar.models.pace import Pace
@@ -49,7 +50,8 @@ class Caller:
         budget: Budget,
         transport: httpx2.AsyncBaseTransport | None = None,
     ) -> None:
-        self.name, self.entry, self.key, self.budget = name, entry, key or "", budget
+        self.name, self.entry, self.budget = name, entry, budget
+        self._secrets = secrets_of(entry, key or "")
         self.slots = asyncio.Semaphore(entry.concurrency)
         self.pace = Pace(entry.requests_per_minute, entry.tokens_per_minute, budget.halt)
         self.fields, self.url = _fixed_fields(entry), url_of(entry, "chat/completions")
@@ -190,16 +192,23 @@ class Caller:
         except NETWORK_ERRORS as error:
             raise no_connection(error) from error
         content = raw.content
-        if len(self.key) >= SHORTEST_SECRET or (self.key and raw.is_error):
-            content = content.replace(self.key.encode(), b"[key]")  # some providers repeat it
-        reply = read_completion(
-            raw.status_code,
-            raw.headers,
-            content,
-            self.entry,
-            worst_usd,
-            may_be_blank=self._is_own_server,
-        )
+        for secret in self._secrets:
+            if len(secret) >= SHORTEST_SECRET:
+                content = content.replace(secret.encode(), b"[key]")
+        try:
+            reply = read_completion(
+                raw.status_code,
+                raw.headers,
+                content,
+                self.entry,
+                worst_usd,
+                may_be_blank=self._is_own_server,
+            )
+        except NoReply as fault:
+            for secret in self._secrets:  # only now, since a short one may be part of the JSON
+                whole = rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])"
+                fault.message = re.sub(whole, "[key]", fault.message)
+            raise
         return msgspec.structs.replace(reply, text=begun + reply.text)
 
 
