@@ -10,7 +10,8 @@ from contextlib import suppress
 
 import pytest
 from support.calls import ask, counted, put_a_price_on, request, texts
-from support.server import Raw, completion
+from support.rounds import play
+from support.server import Raw, completion, play_along
 
 from metar.config import Endpoint
 from metar.errors import MetarError
@@ -181,11 +182,43 @@ def test_a_reply_past_its_cap_is_billed_and_raises_the_worst_case(study, server,
     assert "9,000 tokens and $9.0000, under a cap of 50" in caplog.text
 
 
-def test_calls_overlap_once_a_model_has_kept_to_its_cap(study, server):
-    put_a_price_on(study, 1)
+def test_calls_overlap_as_far_as_the_budget_has_room_for_uncapped_replies(study, server):
+    put_a_price_on(study, 4.5 * 65.536)
     together = threading.Barrier(4, timeout=20)
-    server.script = lambda _, prompt: "x" if prompt == "a" else (together.wait(), "y")[1]
-    assert texts(ask(study, "abcde")) == "xyyyy"
+    server.script = lambda *_: (together.wait(), "y")[1]
+    assert texts(ask(study, "abcdefgh")) == "y" * 8
+    assert server.most_in_flight == 4
+
+
+def test_short_first_replies_do_not_let_later_long_ones_break_the_cap(study, server):
+    def script(model, prompt):
+        thought = 30 if len(server.requests) <= 3 else 400
+        return completion("x", completion_tokens=2, total_tokens=10 + thought)
+
+    server.script = script
+    put_a_price_on(study, 1)
+    with pytest.raises(BudgetReached):
+        ask(study, map(str, range(40)))
+    assert counted(study) == pytest.approx(3 * 0.03 + 2 * 0.4)
+
+
+@pytest.mark.parametrize(
+    "usage", [{"cost": 0, "is_byok": True} | upstream(0.15), {"total_tokens": 160}]
+)
+def test_calls_that_cost_more_than_foreseen_still_buy_whole_trials(study, server, usage):
+    server.script = lambda *asked: completion(play_along(*asked), **usage)
+    put_a_price_on(study, 1.3)
+    with pytest.raises(BudgetReached, match="has finished 2 of 8 answers"):
+        play(study, [f"candle{letter}" for letter in "abcdefgh"])
+    assert counted(study) == pytest.approx(8 * 0.15)
+
+
+def test_a_check_shows_the_rate_that_a_model_really_charges(study, server):
+    server.probe_script = lambda _: completion("ready", completion_tokens=2, cost=0.006)
+    put_a_price_on(study, 1)
+    assert not list(probe(study.settings, "weak"))
+    budget, entry = Door(study.settings, "test").budget, study.settings.models["weak"]
+    assert budget.feared_usd("weak", entry, 0, 50) == pytest.approx(0.15)
 
 
 def test_the_client_itself_makes_no_call_with_a_key_and_no_price(study, server):

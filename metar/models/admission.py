@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from metar.config import Endpoint, Settings
-from metar.models.budget import Budget
+from metar.models.budget import Budget, uncapped_tokens
 
 # An item's later prompts are not known when it begins.
 USUAL_INPUT_TOKENS = 4000
+REPLIES_TO_KNOW_A_MODEL = 5
 
 
 @dataclass(eq=False)
@@ -53,7 +54,7 @@ class Admission:
         if not self._waiting:
             return
         left = self.budget.left_usd()
-        each = sum(self.budget.worst_usd(*paid, USUAL_INPUT_TOKENS) for paid in self._paid)
+        each = sum(self._call_usd(*paid) for paid in self._paid)
         # One alone may always try, since calls cost far less than their worst. After a failure
         # all go on, to meet it.
         while self._waiting and (
@@ -62,3 +63,8 @@ class Admission:
             *_, ticket, admitted = heapq.heappop(self._waiting)
             self._begun.add(ticket)
             admitted.set()
+
+    def _call_usd(self, name: str, entry: Endpoint) -> float:
+        is_known = self.budget.ledger.replies[name] >= REPLIES_TO_KNOW_A_MODEL
+        output = (entry.max_tokens or 0) if is_known else uncapped_tokens(entry)
+        return self.budget.feared_usd(name, entry, USUAL_INPUT_TOKENS, output)

@@ -26,6 +26,10 @@ class BudgetReached(MetarError):
     pass
 
 
+def uncapped_tokens(entry: Endpoint) -> int:
+    return max(UNCAPPED_TOKENS, entry.max_tokens or 0)
+
+
 class Budget:
     def __init__(self, cap_usd: float | None, ledger: Ledger, halt: Halt) -> None:
         self.cap_usd, self.ledger, self.halt = cap_usd, ledger, halt
@@ -41,6 +45,14 @@ class Budget:
     def worst_usd(self, name: str, entry: Endpoint, input_tokens: int) -> float:
         by_price = entry.worst_usd(input_tokens, entry.max_tokens or 0)
         return max(by_price, self.ledger.overruns.get(name, 0))
+
+    def feared_usd(self, name: str, entry: Endpoint, input_tokens: int, output: int) -> float:
+        """The worst case with this much output, at the rate that the model has really charged."""
+        read, written, usd = self.ledger.metered(name)
+        listed = entry.worst_usd(read, written)
+        markup = max(1, usd / listed) if listed else 1
+        by_rate = markup * entry.worst_usd(input_tokens, output)
+        return max(by_rate, self.worst_usd(name, entry, input_tokens))
 
     @asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:
@@ -82,14 +94,13 @@ class Budget:
     async def _wait_for_room(
         self, name: str, entry: Endpoint, input_tokens: int
     ) -> tuple[float, float]:
-        """The worst case, and the margin kept free beside it for a model that may exceed that."""
+        """The worst case, and a margin beside it: short replies do not show that a cap holds."""
         cap = self.cap_usd or 0
         while True:
             self.halt.check()
-            total, margin = self.ledger.total_usd(), 0.0
+            total = self.ledger.total_usd()
             usd = self.worst_usd(name, entry, input_tokens)
-            if not self.ledger.keeps_to_its_worst_case(name):
-                margin = max(0, entry.worst_usd(input_tokens, UNCAPPED_TOKENS) - usd)
+            margin = self.feared_usd(name, entry, input_tokens, uncapped_tokens(entry)) - usd
             if total + usd + (self._margin_usd + margin if self._in_flight else 0) <= cap:
                 return usd, margin
             if not self._in_flight:

@@ -5,6 +5,7 @@ So one that a killed job left in flight, which the provider may have billed, sti
 """
 
 import time
+from collections import Counter
 from pathlib import Path
 
 import msgspec
@@ -40,7 +41,9 @@ class Ledger:
         self.lock_file = replies_folder(cache) / "paying.lock"
         self.overruns: dict[str, float] = {}
         """For each model, the dearest call that cost more than was held for it."""
-        self._answered: set[str] = set()
+        self.replies: Counter[str] = Counter()
+        """For each model. A check's one word shows too little to count."""
+        self._metered: dict[str, tuple[int, int, float]] = {}
         self._total_usd, self._next_look = 0.0, 0.0
 
     def total_usd(self) -> float:
@@ -54,9 +57,9 @@ class Ledger:
             self._count(line)
         self._next_look = time.monotonic() + SECONDS_BETWEEN_LOOKS
 
-    def keeps_to_its_worst_case(self, model: str) -> bool:
-        """A probe's one word does not show that."""
-        return model in self._answered and model not in self.overruns
+    def metered(self, model: str) -> tuple[int, int, float]:
+        """The input tokens, output tokens and dollars of all calls that reported their usage."""
+        return self._metered.get(model, (0, 0, 0.0))
 
     def hold(self, request: Request, usd: float) -> None:
         if usd:
@@ -84,8 +87,12 @@ class Ledger:
         self._total_usd += change
         if line.usd and change > ROUNDING_USD:
             self.overruns[line.model] = max(line.usd, self.overruns.get(line.model, 0))
-        elif line.calls and line.stage != CHECK:
-            self._answered.add(line.model)
+        if line.stage != CHECK:
+            self.replies[line.model] += line.calls
+        if line.input_tokens and line.output_tokens:
+            read, written, usd = self.metered(line.model)
+            sums = (read + line.input_tokens, written + line.output_tokens, usd + line.usd)
+            self._metered[line.model] = sums
 
 
 def read_ledger(cache: Path) -> pl.DataFrame:
