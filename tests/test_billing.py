@@ -218,6 +218,7 @@ def test_a_check_shows_the_rate_that_a_model_really_charges(study, server):
     put_a_price_on(study, 1)
     assert not list(probe(study.settings, "weak"))
     budget, entry = Door(study.settings, "test").budget, study.settings.models["weak"]
+    assert budget.left_usd() == pytest.approx(0.994)
     assert budget.feared_usd("weak", entry, 0, 50) == pytest.approx(0.15)
 
 

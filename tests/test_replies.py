@@ -134,7 +134,10 @@ def test_a_providers_fault_is_retried_and_its_outage_is_not_cached(study, server
 
 
 def test_a_blank_that_persists_is_paid_for_and_costs_only_its_item(study, server):
-    replies = {"a": completion("\n", completion_tokens=1), "b": completion("", completion_tokens=50)}
+    replies = {
+        "a": completion("\n", completion_tokens=1),
+        "b": completion("", completion_tokens=50),
+    }
     server.script = lambda _, prompt: replies[prompt]
     put_a_price_on(study, 1, retries=1)
     assert [reply.finish_reason for reply in ask(study, "ab")] == ["refused", "stop"]

@@ -18,6 +18,8 @@ LONGEST_RETRY_AFTER = 3600
 REJECTING = (400, 403, 413, 422, 451)
 # The provider itself says that it failed or is full, or a gateway that it never reached it.
 UNBILLED_FAILURES = (500, 501, 503, 521, 522, 523, 525, 526, 529, 530)
+# As under a rate limit, a tiny request may get through while real ones do not.
+OVERLOADED = (503, 529)
 # These only save a wait or a call. A fault of the setup that is not here fails the next call too.
 OUT_OF_CREDIT = re.compile(
     r"insufficient_quota|(spend|usage)_limit_exceeded|credit.balance.(exhausted|is too low)"
@@ -77,7 +79,8 @@ def read_fault(status: int, headers: Mapping[str, str], content: bytes, body: Ob
     fault.may_be_the_prompt = status in REJECTING or bool(
         status in (200, 429, 500) and OF_THE_PROMPT.search(words)
     )
-    if was_broken_off and not fault.may_be_the_prompt:  # one prompt can crash a server each time
+    # One prompt can crash a server each time.
+    if was_broken_off and status not in OVERLOADED and not fault.may_be_the_prompt:
         fault.may_be_the_prompt = fault.may_be_an_outage = True
     fault.may_be_billed = was_broken_off and (was_accepted or status not in UNBILLED_FAILURES)
     return fault
