@@ -114,7 +114,7 @@ def test_failing_replies_and_kills_end_with_a_clean_runs_dataset(study, server, 
     for each in (clean, study):
         each.set("answers.limit", 24)
         each.set("riddles.max_rounds", 3)
-        each.set("budget_usd", 100)
+        each.set("budget_usd", 10_000)  # room for calls to overlap
         make_paid(each)
         for entry in each.config["models"].values():
             entry |= {"retries": 8, "concurrency": 6}
