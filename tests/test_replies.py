@@ -60,6 +60,9 @@ def test_the_reported_responses(study, server):
         Raw(500, {"error": {"code": "sensitive_words_detected"}}),
         Raw(200, {"choices": [], "usage": {"prompt_tokens": 10}}),
         of_a_host(400),
+        Raw(500, {"error": "internal"}),
+        Raw(504, b"<html>"),
+        completion("half", "error"),
     ],
 )
 def test_a_fault_is_the_prompts_only_if_the_model_answers_afterwards(study, server, rejection):
@@ -69,6 +72,25 @@ def test_a_fault_is_the_prompts_only_if_the_model_answers_afterwards(study, serv
     server.probe_script = lambda _: rejection
     with pytest.raises(MetarError, match=f"HTTP {rejection.status}"):
         ask(study, "ab")
+
+
+def test_an_outage_that_lets_up_for_one_check_is_not_scored(study, server):
+    replies = ["ready"]
+    server.script = lambda *_: Raw(500, {})
+    server.probe_script = lambda _: replies.pop() if replies else Raw(500, {})
+    study.set("models.weak.retries", 1)
+    with pytest.raises(MetarError, match="keeps failing"):
+        ask(study, "a")
+    assert (len(server.requests), len(server.probes)) == (3, 2)
+
+
+def test_an_outage_is_checked_once_for_all_calls(study, server):
+    server.script = server.probe_script = lambda *_: Raw(500, {})
+    study.config["models"]["weak"] |= {"retries": 1, "concurrency": 4}
+    with pytest.raises(MetarError, match="keeps failing"):
+        ask(study, "abcdefghijkl")
+    assert len(server.requests) <= 8
+    assert len(server.probes) == 2
 
 
 def test_a_success_before_the_fault_shows_nothing(study, server):
@@ -95,6 +117,8 @@ def test_a_model_that_takes_only_the_probe_stops_the_job(study, server):
         Raw(200, {"choices": [{}]}),
         completion(None, prompt_tokens=0, completion_tokens=0),
         completion("\n", completion_tokens=0),
+        completion(None),
+        completion(" \n", completion_tokens=1),
         with_message(reasoning="so far"),
         Raw(200, {"choices": [{"message": {"content": "ha"}, "error": {"code": 502}}]}),
     ],
@@ -109,6 +133,28 @@ def test_a_providers_fault_is_retried_and_its_outage_is_not_cached(study, server
     assert texts(ask(study, "a")) == "fine"
 
 
+def test_a_blank_that_persists_is_paid_for_and_costs_only_its_item(study, server):
+    replies = {
+        "a": completion("\n", completion_tokens=1),
+        "b": completion("", completion_tokens=50),
+    }
+    server.script = lambda _, prompt: replies[prompt]
+    put_a_price_on(study, 1, retries=1)
+    assert [reply.finish_reason for reply in ask(study, "ab")] == ["refused", "stop"]
+    assert counted(study) == pytest.approx(3 * 0.001 + 0.05 + 0.02 * len(server.probes))
+    replies = {"a": "later"}
+    assert texts(ask(study, "ab")) == "later"
+
+
+def test_an_own_server_may_end_its_text_at_once(study):
+    sent, kept, body = [], [], completion("", completion_tokens=1).body
+    own = httpx2.MockTransport(lambda asked: sent.append(asked) or httpx2.Response(200, json=body))
+    budget = Door(study.settings, "test").budget
+    caller = Caller("weak", study.settings.models["weak"], None, budget, own)
+    assert [asyncio.run(caller.reply(request("a"), kept.append))] == kept
+    assert (kept[0].text, kept[0].finish_reason, len(sent)) == ("", "stop", 1)
+
+
 THINKING = {"type": "thinking", "thinking": [{"type": "text", "text": "hm"}]}
 
 
@@ -121,7 +167,7 @@ THINKING = {"type": "thinking", "thinking": [{"type": "text", "text": "hm"}]}
         (Raw(200, completion("a").body | {"model": 7, "error": {}, "usage": []}), "a", None),
         (completion("half an emoji \ud83d"), "half an emoji ?", None),
         (Raw(200, b'{"choices": [{"message": {"content": "a\xff\n"}}]}'), "a\ufffd\n", None),
-        (completion(None), "", None),
+        (completion(None, "length"), "", None),
     ],
 )
 def test_what_can_be_read_is_paid_for_once(study, server, response, text, reasoning):
@@ -257,3 +303,22 @@ def test_no_setting_or_key_follows_a_redirect(study, openai_settings, host, sett
         asyncio.run(call())
     assert (sent[0].count("private"), KEY in sent[0]) == (settings_sent, True)
     assert not any("private" in text or KEY in text for text in [*sent[1:], str(error.value)])
+
+
+@pytest.mark.parametrize(
+    ("value", "echo"),
+    [
+        ("SECRET0123456789", "SECRET0123456789"),
+        ("SECRET", "SECRET"),
+        ("SECRET%2B0123/456", "SECRET+0123/456"),
+        ("SECRET%2B0123/456", "SECRET%2B0123/456"),
+    ],
+)
+@pytest.mark.parametrize("status", [200, 400])
+def test_a_secret_in_the_query_is_masked(study, server, caplog, value, echo, status):
+    study.set("models.weak.base_url", f"{server.address}/v1?v=4&key={value}")
+    error = Raw(status, {"error": {"code": 400, "message": f"bad /v1?key={echo}"}})
+    server.script = lambda _, prompt: error if prompt == "a" else "4"
+    assert texts(ask(study, "ab")) == "4"
+    assert '400, "message": "bad /v1?key=[key]"' in caplog.text
+    assert "SECRET" not in caplog.text

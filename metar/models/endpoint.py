@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+import math
 import random
+import re
 import time
 from contextlib import nullcontext
 from typing import Any
@@ -14,7 +16,7 @@ from metar.config import Endpoint
 from metar.errors import MetarError
 from metar.models.budget import Budget
 from metar.models.completion import BYTES_A_TOKEN, read_completion
-from metar.models.connection import NETWORK_ERRORS, Client, no_connection, url_of
+from metar.models.connection import NETWORK_ERRORS, Client, no_connection, secrets_of, url_of
 from metar.models.exchange import CHECK, REFUSED, Keep, Reply, Request
 from metar.models.faults import NoReply, lost
 from metar.models.pace import Pace
@@ -48,11 +50,13 @@ class Caller:
         budget: Budget,
         transport: httpx2.AsyncBaseTransport | None = None,
     ) -> None:
-        self.name, self.entry, self.key, self.budget = name, entry, key or "", budget
+        self.name, self.entry, self.budget = name, entry, budget
+        self._secrets = secrets_of(entry, key or "")
         self.slots = asyncio.Semaphore(entry.concurrency)
         self.pace = Pace(entry.requests_per_minute, entry.tokens_per_minute, budget.halt)
         self.fields, self.url = _fixed_fields(entry), url_of(entry, "chat/completions")
         self.client = Client(entry, key, transport)
+        self._is_own_server = transport is not None  # seeded, so a blank would only come again
         self.next_notice = 0.0
         self._is_paid, self._has_charged, self._has_overrun = entry.is_paid, False, False
         self._worked_at = 0.0  # when the latest request that succeeded was sent
@@ -77,26 +81,27 @@ class Caller:
             if not fault.may_be_the_prompt or request.messages == PROMPT:
                 raise
             refusal = fault
-        await self._check_works_after(time.monotonic(), request.model)
+        await self._check_works_after(time.monotonic(), request.model, self.entry.retries)
         if refusal.may_pass:  # it may have been an outage, which has just ended
             try:
                 return await self._with_retries(request, body, keep, retries=0)
             except NoReply as fault:
                 if not fault.may_be_the_prompt:
                     raise
+            # Or the outage only let up for a moment. Retries would outlast it, and hide that.
+            await self._check_works_after(time.monotonic(), request.model, retries=0)
         log.warning(f"{self.name} refused one prompt: {refusal}")
         return REFUSED
 
-    async def _check_works_after(self, moment: float, model: str) -> None:
+    async def _check_works_after(self, moment: float, model: str, retries: int) -> None:
         async with self._checking:  # one check serves all that were turned down before it
             if self._worked_at < moment:
                 check = Request(CHECK, model, PROMPT)
-                await self._with_retries(
-                    check, self._body(check, None), lambda _: None, self.entry.retries
-                )
+                await self._with_retries(check, self._body(check, None), lambda _: None, retries)
 
     async def _with_retries(self, request: Request, body: Body, keep: Keep, retries: int) -> Reply:
         backoff, patient_until = FIRST_BACKOFF_SECONDS, time.monotonic() + FLEX_PATIENCE_SECONDS
+        failed_at = math.inf
         while True:
             try:
                 return await self._attempt(request, body, keep)
@@ -106,14 +111,17 @@ class Caller:
                     retries -= 1
                 if retries < 0 or not fault.may_pass:
                     raise
-                await self._wait(max(backoff * random.uniform(1, 1.5), fault.retry_after), fault)
+                others_work, failed_at = self._worked_at > failed_at, time.monotonic()
+                alone = fault.may_be_the_prompt and (others_work or not fault.may_be_an_outage)
+                seconds = max(backoff * random.uniform(1, 1.5), fault.retry_after)
+                await self._wait(seconds, fault, alone=alone)
                 backoff = min(2 * backoff, LONGEST_BACKOFF_SECONDS)
 
-    async def _wait(self, seconds: float, fault: NoReply) -> None:
+    async def _wait(self, seconds: float, fault: NoReply, *, alone: bool) -> None:
         if time.monotonic() > self.next_notice:
             self.next_notice = time.monotonic() + SECONDS_BETWEEN_NOTICES
             log.info(f"{self.name}: pausing for {seconds:.0f} s: {fault}")
-        if fault.may_be_the_prompt:
+        if alone:
             await self.budget.halt.sleep(seconds)
         else:  # the whole queue waits: what failed for one call would fail for the next
             self.pace.pause(seconds)
@@ -184,9 +192,23 @@ class Caller:
         except NETWORK_ERRORS as error:
             raise no_connection(error) from error
         content = raw.content
-        if len(self.key) >= SHORTEST_SECRET or (self.key and raw.is_error):
-            content = content.replace(self.key.encode(), b"[key]")  # some providers repeat it
-        reply = read_completion(raw.status_code, raw.headers, content, self.entry, worst_usd)
+        for secret in self._secrets:
+            if len(secret) >= SHORTEST_SECRET:
+                content = content.replace(secret.encode(), b"[key]")
+        try:
+            reply = read_completion(
+                raw.status_code,
+                raw.headers,
+                content,
+                self.entry,
+                worst_usd,
+                may_be_blank=self._is_own_server,
+            )
+        except NoReply as fault:
+            for secret in self._secrets:  # only now, since a short one may be part of the JSON
+                whole = rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])"
+                fault.message = re.sub(whole, "[key]", fault.message)
+            raise
         return msgspec.structs.replace(reply, text=begun + reply.text)
 
 
