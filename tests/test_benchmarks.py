@@ -88,7 +88,7 @@ def test_seven_benchmarks_give_tables_whose_cells_can_be_traced(study, server):
 
 
 def test_a_failed_request_is_no_score(study, server):
-    server.script = lambda model, prompt: Raw(500, {}) if "Say 3" in prompt else "Answer: A"
+    server.script = lambda model, prompt: Raw(503, {}) if "Say 3" in prompt else "Answer: A"
     assert "keeps failing" in study.run(TABLE, succeeds=False)
     assert not list(study.results.rglob("scores.parquet"))
 

@@ -57,7 +57,7 @@ class Door:
         self._callers: dict[str, Caller] = {}
         self._under_way: dict[tuple[ReplyCache, str], asyncio.Task[Reply]] = {}
         self._admission = Admission(settings, self.budget, models=())
-        self._has_turn, self._awaiting_turn = False, asyncio.Lock()
+        self._turn_to_pay: asyncio.Task[None] | None = None
         self._asked = self._refused = 0
         self._first_replies: Counter[tuple[str, str, bool]] = Counter()
 
@@ -160,8 +160,9 @@ class Door:
                 worker.add_done_callback(workers.discard)
             while workers or self._under_way:
                 asked = self._asked
-                self._admission.admit()
                 await asyncio.sleep(SECONDS_A_TICK)
+                if asked == self._asked:  # so that the items that are furthest on have arrived
+                    self._admission.admit()
                 progress.advance(0)
                 for_weights = sum(map(len, self._turns.waiting.values()))
                 if 0 < for_weights == len(self._under_way) and asked == self._asked:
@@ -173,12 +174,13 @@ class Door:
         entry = self.settings.model(model)
         if not (isinstance(entry, Endpoint) and entry.is_paid):
             return
-        async with self._awaiting_turn:
-            if not self._has_turn:
-                await self._closing.enter_async_context(self.budget.turn())
-                self.replies.refresh()  # the job before may have bought the same
-                self._has_turn = True
+        self._turn_to_pay = self._turn_to_pay or asyncio.create_task(self._take_the_turn())
+        await self._turn_to_pay
         await self._admission.enter(_ticket.get())
+
+    async def _take_the_turn(self) -> None:
+        await self._closing.enter_async_context(self.budget.turn())
+        self.replies.refresh()  # the job before may have bought the same
 
     async def _make(self, cache: ReplyCache, key: str, request: Request) -> Reply:
         keep: Keep = partial(cache.add, key, request.stage, request.model)

@@ -7,7 +7,6 @@ from contextlib import suppress
 import polars as pl
 
 from metar import hub
-from metar.answers.table import own_answers
 from metar.answers.taxonomy import SHIPPED, read_taxonomy
 from metar.cluster import node, resources
 from metar.config import Run, Settings, Weights
@@ -17,6 +16,7 @@ from metar.riddles.dataset import read_riddles, splits
 from metar.training.checkpoints import is_finished
 from metar.training.fit import host_bytes, misfits
 from metar.workflow.plan import Planned, is_planned, uses
+from metar.workflow.workload import Workload
 
 GB = 1000 * 2**20  # as `compute` counts it: a thousand of SLURM's megabytes
 
@@ -78,11 +78,10 @@ def _of_batch(settings: Settings, run: Run, jobs: list[Planned]) -> Iterator[str
 
 
 def _answers_at_most(settings: Settings, jobs: list[Planned]) -> int | None:
-    rules, made = settings.answers, settings.results / "answers.parquet"
-    if rules.file:
-        return len(own_answers(rules.file, rules))
-    if made.exists() and not is_planned(jobs, "answers"):
-        return len(pl.read_parquet(made, glob=False))
+    if (known := Workload(settings, jobs).answers) is not None:
+        return len(known)
+    if (rules := settings.answers).file:  # it cannot be read
+        return None
     seeds = read_taxonomy(rules.taxonomy or SHIPPED, rules.max_depth)
     quota = rules.quota * seeds["h1", "h2"].n_unique()
     return min(quota, rules.limit or quota)
