@@ -55,7 +55,8 @@ def assert_as_plain(config, lengths, parts=1):
     right_gradients = gradients(plain, right)
 
     positions = torch.cat([torch.arange(length) for length in lengths])[None]
-    ids, positions, padding = ulysses.ulysses_pad_and_slice_inputs(ids, positions, parts)
+    if parts > 1:
+        ids, positions, padding = ulysses.ulysses_pad_and_slice_inputs(ids, positions, parts)
     packed = model_with(config, "packed")
     logits = packed(ids, position_ids=positions).logits
     if parts > 1:
