@@ -118,7 +118,7 @@ def test_the_figures_show_and_their_tables_are_right(page, study):
 def test_the_settings_that_are_shown_hold_no_secret_address_or_folder():
     verl = {
         "+ray_kwargs.ray_init.runtime_env.env_vars.WANDB_API_KEY": "private",
-        "ray_kwargs": {"ray_init": {"address": "private:6379", "dashboard_port": 8265}},
+        "+ray_kwargs.ray_init.runtime_env": {"env_vars": {"HOST": "private:6379", "PORT": 8265}},
         "actor_rollout_ref.rollout.engine_kwargs": {
             "vllm": {"hf_token": "private", "a": ["private"]}
         },
