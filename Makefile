@@ -1,9 +1,8 @@
-PYTHON ?= $(firstword $(shell for p in python3 python3.12 python3.11; do \
-	$$p -c 'import sys; sys.exit(sys.version_info[:2] not in [(3, 11), (3, 12)])' 2>/dev/null && echo $$p; done))
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
-.PHONY: install cpu gpu demo test test-vllm test-cluster test-faults test-gpu-stack perf-rollouts check format
+.PHONY: install cpu gpu demo test test-vllm test-cluster test-faults test-gpu test-gpu-stack perf-rollouts check format
 
 install: .venv/.base  ## enough for Wikidata, endpoints, planning, and a cluster's login host
 cpu: .venv/.cpu       ## and local weights and training on a CPU
@@ -26,6 +25,9 @@ test-cluster: cpu .venv/.dev  ## as root, on Debian
 test-faults: cpu .venv/.dev .venv/.vllm  ## likewise: crashed nodes, time limits, cancels, kills and full disks
 	$(BIN)/pytest -m faults
 
+test-gpu: cpu .venv/.dev  ## on a machine with an NVIDIA GPU
+	$(BIN)/pytest -m gpu
+
 test-gpu-stack: cpu .venv/.dev
 	$(BIN)/pytest -m gpu_stack
 
@@ -44,12 +46,13 @@ format: .venv/.dev
 	$(BIN)/ruff format .
 	$(BIN)/snakefmt Snakefile rules
 
-$(BIN)/uv:
-	$(if $(PYTHON),,$(error METAR needs Python 3.11 or 3.12; name it with PYTHON=...))
-	$(PYTHON) -m venv .venv
+.venv/.uv: .python-version
+	@command -v $(PYTHON) >/dev/null || { echo 'METAR needs $(PYTHON); name it with PYTHON=...'; exit 1; }
+	$(PYTHON) -m venv --clear .venv
 	@$(BIN)/pip install --quiet uv
+	@touch $@
 
-.venv/.base: pyproject.toml | $(BIN)/uv
+.venv/.base: pyproject.toml .venv/.uv
 	@echo "Installing METAR into .venv"
 	@$(INSTALL) --editable .
 	@touch $@
@@ -58,16 +61,14 @@ $(BIN)/uv:
 	$(INSTALL) --editable '.[dev]'
 	@touch $@
 
-.venv/.cpu: envs/cpu.txt envs/torch-cpu.txt envs/verl.txt .venv/.base
-	@echo "Installing CPU torch and verl"
+.venv/.cpu: envs/verl.txt envs/overrides.txt .venv/.base
+	@echo "Installing torch and verl"
 	@$(BIN)/metar install cpu
 	@touch $@
 
-VLLM := .venv/vllm/bin/python
 .venv/.vllm: envs/*.txt tests/vllm_on_cpu/pyproject.toml tests/vllm_on_cpu/excluded.txt .venv/.cpu
 	@echo "Installing vLLM for the CPU into .venv/vllm"
 	@$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/vllm
-	@$(BIN)/python -c 'from metar.cluster.installation import install_cpu_torch; install_cpu_torch("$(VLLM)")'
-	@$(BIN)/uv pip install --quiet --compile-bytecode --python $(VLLM) \
+	@$(BIN)/uv pip install --quiet --compile-bytecode --python .venv/vllm --overrides envs/overrides.txt \
 		--excludes tests/vllm_on_cpu/excluded.txt -r envs/gpu.txt --editable tests/vllm_on_cpu
 	@touch $@

@@ -8,15 +8,14 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 if TYPE_CHECKING:  # verl's environment has no polars
     import polars as pl
 
-T = TypeVar("T")
-Columns: TypeAlias = "dict[str, pl.DataType | type[pl.DataType]]"
+type Columns = "dict[str, pl.DataType | type[pl.DataType]]"
 
 
 @contextmanager
@@ -35,7 +34,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_parquet(
-    table: "pl.DataFrame", path: Path, record: object = None, rows_a_group: int | None = None
+    table: pl.DataFrame, path: Path, record: object = None, rows_a_group: int | None = None
 ) -> None:
     """`record` is JSON data on how the table was made. It goes in the file's footer."""
     metadata = {"metar": json.dumps(record)} if record else None
@@ -61,7 +60,7 @@ def read_record(path: Path) -> dict[str, Any]:
         return dict(json.loads(pl.read_parquet_metadata(file).get("metar", "{}")))
 
 
-def write_csv(table: "pl.DataFrame", path: Path, decimals: int = 2) -> None:
+def write_csv(table: pl.DataFrame, path: Path, decimals: int = 2) -> None:
     """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
     import polars as pl
 
@@ -73,7 +72,7 @@ def write_json(record: object, path: Path) -> None:
     write_text(msgspec.json.encode(record).decode(), path)
 
 
-def read_json(path: Path, kind: type[T]) -> T:
+def read_json[T](path: Path, kind: type[T]) -> T:
     return msgspec.json.decode(path.read_bytes(), type=kind)
 
 

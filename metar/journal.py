@@ -6,13 +6,11 @@ Each job writes files of its own, so jobs on a network file system need no locks
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import msgspec
 
 from metar.errors import MetarError
-
-T = TypeVar("T")
 
 
 class Place(NamedTuple):
@@ -20,7 +18,7 @@ class Place(NamedTuple):
     offset: int
 
 
-class Journal(Generic[T]):
+class Journal[T]:
     """The records in a folder's files whose names begin with `prefix`."""
 
     def __init__(self, folder: Path, kind: type[T], prefix: str = "") -> None:
@@ -64,7 +62,7 @@ class Journal(Generic[T]):
             ) from error
 
 
-def record_at(place: Place, kind: type[T]) -> T:
+def record_at[T](place: Place, kind: type[T]) -> T:
     with place.path.open("rb") as file:
         file.seek(place.offset)
         return msgspec.json.decode(file.readline(), type=kind)

@@ -82,7 +82,7 @@ def main(name="HuggingFaceTB/SmolLM2-360M-Instruct"):
                 replies = generate(model, tokenizer, prompts)
                 seconds.append(time.perf_counter() - started)
             texts_of[generate] = tokenizer.batch_decode(replies, skip_special_tokens=True)
-            same = sum(map(str.__eq__, texts_of[generate], texts_of[ours]))
+            same = sum(map(str.__eq__, texts_of[generate], texts_of[ours], strict=False))
             print(f"{title:28}{generate.__name__:26}{min(seconds):6.1f} s  {same} replies as ours")
 
 

@@ -116,7 +116,7 @@ def test_a_finished_run_keeps_a_key_that_is_now_refused_unless_it_is_lora(study)
         ({"actor_rollout_ref": {"model": {"lora_rank": 8}}}, "LoRA is not supported"),
         ({"++actor_rollout_ref.model.lora": {"rank": 8}}, "LoRA is not supported"),
         ({"trainer.v1.trainer_mode": "colocate_async"}, "asynchronous training"),
-        ({"actor_rollout_ref.model.use_fused_kernels": True}, "crash under FSDP2"),
+        ({"actor_rollout_ref.model.use_fused_kernels": True}, "long update has not hung"),
         ({"trainer.use_v1": False}, "own sampler"),
         ({"trainer.total_training_steps": 2}, "set the run's `steps` instead"),
         ({"data.train_batch_size": 2}, "set `batch_size` instead"),

@@ -60,6 +60,7 @@ def test_replicas_share_one_batch_with_the_entrys_settings_and_no_proxy(
     entry = {"weights": str(copy), "replicas": 2, "chat_template_kwargs": {"begun": True}}
     study.set("models.tiny", entry | {"max_model_len": 20, "gpu_memory_utilization": 0.3})
     full = Request("test", "tiny", (Message("user", "a " * 15),))
+    before = psutil.Process().children(recursive=True)
     with caplog.at_level("INFO"):
         *replies, cut_off = ask(study, *samples(24), full)
 
@@ -67,7 +68,7 @@ def test_replicas_share_one_batch_with_the_entrys_settings_and_no_proxy(
     assert (cut_off.finish_reason, cut_off.input_tokens, cut_off.output_tokens) == ("length", 19, 1)
     assert server.requests == []
     assert "tiny: 25 new requests" in caplog.text
-    assert psutil.Process().children(recursive=True) == []
+    assert psutil.Process().children(recursive=True) == before
     assert ask(study, *samples(24)) == replies
     (log,) = study.results.glob("logs/vllm-*.log")
     assert "EngineCore_DP1" in log.read_text()

@@ -22,7 +22,12 @@ HEADERS = "import sysconfig; print(sysconfig.get_path('include'))"
 OFFLINE = {"VLLM_NO_USAGE_STATS": "1", "HF_HUB_OFFLINE": "1"}
 # These kernels are on by default, and are compiled with nvcc when they are first used.
 WITHOUT_NVCC = dict.fromkeys(
-    ["VLLM_USE_FLASHINFER_SAMPLER", "VLLM_BLOCKSCALE_FP8_GEMM_FLASHINFER", "VLLM_USE_DEEP_GEMM"],
+    [
+        "VLLM_USE_FLASHINFER_SAMPLER",
+        "VLLM_ALLREDUCE_USE_FLASHINFER",
+        "VLLM_BLOCKSCALE_FP8_GEMM_FLASHINFER",
+        "VLLM_USE_DEEP_GEMM",
+    ],
     "0",
 )
 VLLM_COMPILATION = {"pass_config": {"fuse_allreduce_rms": False}}
@@ -42,7 +47,7 @@ def gpu_stack(settings: Settings) -> Path:
     """Named by its pins, so that new pins never change an environment under a running job."""
     pins = [
         pin
-        for name in ("verl", "gpu", "gpu-excluded", "cuda12")
+        for name in ("verl", "gpu", "gpu-excluded", "overrides", "cuda12")
         for line in (ENVS / f"{name}.txt").read_text().splitlines()
         if (pin := line.partition("#")[0].strip())
     ]

@@ -28,25 +28,15 @@ def record_versions(settings: Settings) -> None:
 
 def install_cpu_stack() -> None:
     """Into the running Python, since weights on a CPU run inside the job."""
-    install_cpu_torch(sys.executable)
     # METAR's own requirements must still hold afterwards.
     own = [each for each in requires("metar-riddles") or [] if "extra ==" not in each]
-    install = _uv("install", Path(sys.executable), "--compile-bytecode", "-r", "cpu.txt", *own)
-    if subprocess.run(install, cwd=ENVS).returncode:
-        raise MetarError(f"{ENVS / 'cpu.txt'} did not install; the cause is above.")
-
-
-def install_cpu_torch(interpreter: str) -> None:
-    """pip finds it where a site's own index or wheel folder has it; uv knows PyTorch's index."""
-    pins = ["-r", str(ENVS / "torch-cpu.txt")]
-    pip = [sys.executable, "-m", "pip", f"--python={interpreter}", "install", "--no-deps"]
-    if subprocess.run([*pip, "--no-compile", *pins], capture_output=True).returncode:
-        subprocess.run(_uv("install", Path(interpreter), "--torch-backend=cpu", *pins))
+    if subprocess.run(_install(Path(sys.executable), "-r", "verl.txt", *own)).returncode:
+        raise MetarError(f"{ENVS / 'verl.txt'} did not install; the cause is above.")
 
 
 def build_gpu_stack(settings: Settings) -> None:
     folder = gpu_stack(settings).absolute()
-    install = _uv("install", folder / "bin/python", "--compile-bytecode", f"--directory={ENVS}")
+    install = _install(folder / "bin/python")
     cuda12 = ["--torch-backend=cu129", "-r", "cuda12.txt"] if settings.compute.cuda == 12 else []
     steps = {
         "python": [find_uv_bin(), "venv", "--clear", f"--python={sys.executable}", str(folder)],
@@ -62,6 +52,11 @@ def build_gpu_stack(settings: Settings) -> None:
                 print(f"Installing {name} into {folder}; this logs to {step_log}", file=sys.stderr)
                 run_to_the_end(f"Installing {name}", command, environment, step_log)
                 done.touch()
+
+
+def _install(interpreter: Path, *packages: str) -> list[str]:
+    options = ["--compile-bytecode", f"--directory={ENVS}", "--overrides=overrides.txt"]
+    return _uv("install", interpreter, *options, *packages)
 
 
 def _uv(verb: str, interpreter: Path, *options: str) -> list[str]:

@@ -67,5 +67,5 @@ def outlasting_the_time_limit(progress: Callable[[], int], advice: str) -> Itera
 def _seconds_left(job: str) -> int:
     try:
         return int(job_field(job, "%e")) - int(time.time())
-    except (MetarError, ValueError):  # the controller is busy, or there is no limit
+    except MetarError, ValueError:  # the controller is busy, or there is no limit
         return SECONDS_BEFORE_THE_LIMIT + SECONDS_BETWEEN_LOOKS

@@ -50,14 +50,14 @@ REASON_AGAINST = {
         "asynchronous training is not supported yet, and each step would still wait for every "
         "rollout"
     ),
-    rf"({MODEL}|{ACTOR})(use_fused_kernels|fused_kernel_options)": (
-        "the fused kernels of verl 0.9.1 crash under FSDP2 unless the embeddings are tied"
+    rf"({MODEL}|{ACTOR})(use_fused_kernels|fused_kernel_options|fsdp_config\.batch_invariant)": (
+        "it bypasses METAR's log-probabilities, which show that a long update has not hung"
     ),
     MODEL + r"override_config\.(?!attn_implementation$).*": (
         "vLLM would not get the change, so rollouts would come from another model. Edit "
         "config.json in a copy of the backbone"
     ),
-    r"trainer\.(use_v1|v1\.sampler)|data\.(custom_cls|dataloader_num_workers)": (
+    r"trainer\.(use_v1|v1\.sampler)|data\.(custom_cls|custom_dataloader|dataloader_num_workers)": (
         "METAR's own sampler bounds dynamic sampling and counts the rollouts"
     ),
     r"data\.(prompt_key|reward_fn_key|filter_overlong_prompts|truncation|tokenizer)": (
@@ -79,6 +79,7 @@ REASON_AGAINST = {
     r"critic|distillation|(reward\.)?(reward_model|sandbox_fusion)": (
         "METAR trains one model, on a reward that a function computes"
     ),
+    r"reward\.preset": "METAR's own reward function would still be used",
     r"custom_reward_function": "verl ignores it. Write `reward.custom_reward_function`",
     r"ray_kwargs\.ray_init\.(?!runtime_env\.env_vars\.).*|hydra": "METAR starts Ray itself",
 }

@@ -12,7 +12,7 @@ class Row(NamedTuple):
     name: str
     models: tuple[str, ...]
     """Several, for runs that differ only in their seed."""
-    reference: "Row | None" = None
+    reference: Row | None = None
     is_one_seed_of_several: bool = False
 
 

@@ -51,7 +51,7 @@ class _Name(NamedTuple):
     """The key, its other spellings and their plurals."""
     accents: frozenset[tuple[int, str]]
 
-    def matches(self, other: "_Name") -> bool:
+    def matches(self, other: _Name) -> bool:
         if self.key not in other.forms and other.key not in self.forms:
             return self.text == other.text
         return self.accents <= other.accents or other.accents <= self.accents

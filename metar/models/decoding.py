@@ -202,4 +202,4 @@ class _SlotLayer(transformers.DynamicLayer):  # type: ignore[misc]
 
 
 def _shared_length(one: Sequence[int], other: Sequence[int]) -> int:
-    return sum(takewhile(bool, map(int.__eq__, one, other)))
+    return sum(takewhile(bool, map(int.__eq__, one, other, strict=False)))

@@ -11,7 +11,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
 from contextvars import ContextVar
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from metar.cluster.requeue import outlasting_the_time_limit
 from metar.config import Endpoint, Settings
@@ -29,9 +29,6 @@ if TYPE_CHECKING:
     from metar.models.endpoint import Caller
 
 log = logging.getLogger(__name__)
-
-Item = TypeVar("Item")
-T = TypeVar("T")
 
 ITEMS_AT_ONCE = 8192
 SECONDS_A_TICK = 0.02
@@ -61,7 +58,7 @@ class Door:
         self._asked = self._refused = 0
         self._first_replies: Counter[tuple[str, str, bool]] = Counter()
 
-    def run(
+    def run[Item, T](
         self,
         work: Callable[[Item], Awaitable[T]],
         items: Sequence[Item],
@@ -119,7 +116,7 @@ class Door:
             self._under_way[cache, key] = asyncio.create_task(self._make(cache, key, request))
         return await self._under_way[cache, key]
 
-    async def ask_and_read(self, request: Request, read: Callable[[str], T | None]) -> T | None:
+    async def ask_and_read[T](self, request: Request, read: Callable[[str], T | None]) -> T | None:
         """What `read` makes of the reply's final text.
 
         Where that is None, the request is made again under the next sample number, twice at most.
@@ -135,7 +132,7 @@ class Door:
                 return value
         return None
 
-    async def _run(
+    async def _run[Item, T](
         self,
         work: Callable[[Item], Awaitable[T]],
         items: Sequence[Item],
@@ -198,7 +195,7 @@ class Door:
         finally:
             del self._under_way[cache, key]
 
-    def _caller(self, name: str, entry: Endpoint) -> "Caller":
+    def _caller(self, name: str, entry: Endpoint) -> Caller:
         if name not in self._callers:
             from metar.models.endpoint import Caller  # a slow import, which a replay does without
 

@@ -11,7 +11,7 @@ def parse(content: bytes) -> Object:
     """A stray byte or half an emoji must not cost a reply. Gemini puts its errors in a list."""
     try:
         return first(json.loads(content.decode("utf-8-sig", errors="replace"), strict=False))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return {}
 
 
@@ -30,7 +30,7 @@ def amount(value: Any) -> float:
     """A count or a sum of money, which some write as text. Nonsense counts as unreported: 0."""
     try:
         number = float(value or 0)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return 0
     return number if 0 < number < math.inf else 0
 

@@ -27,7 +27,7 @@ class Recall(Door):
     def knows(self, model: str) -> bool:
         try:
             return model not in self.new_weights and len(self.replies.of(model)) > 0
-        except (MetarError, FileNotFoundError):  # its weights are gone, as its job will say
+        except MetarError, FileNotFoundError:  # its weights are gone, as its job will say
             return False
 
     def has(self, request: Request) -> bool:

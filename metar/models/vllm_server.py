@@ -80,7 +80,7 @@ class Server:
         async with httpx2.AsyncClient(transport=self.transport()) as client:
             try:
                 response = await asyncio.wait_for(client.get(URL + path), SECONDS_FOR_A_LOOK)
-            except (httpx2.NetworkError, TimeoutError):
+            except httpx2.NetworkError, TimeoutError:
                 return None
         return response if response.is_success else None
 

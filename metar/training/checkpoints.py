@@ -96,7 +96,7 @@ def steps_saved(settings: Settings, run: Run) -> int:
     data = settings.results / "training" / run.name / "data.parquet"
     try:
         checkpoints = checkpoints_of(settings, run, data)
-    except (MetarError, FileNotFoundError):  # the backbone or the data is yet to come
+    except MetarError, FileNotFoundError:  # the backbone or the data is yet to come
         return 0
     step = min(run.steps, checkpoints.latest())
     return step if checkpoints.has(step) else 0

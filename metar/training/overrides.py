@@ -53,7 +53,7 @@ def _dapo(launch: Launch) -> dict[str, Any]:
             "dataloader_num_workers": 0,
         },
         "actor_rollout_ref": {
-            "model.path": launch.backbone,
+            "model": {"path": launch.backbone, "use_fused_kernels": False},
             "actor": {
                 "strategy": "fsdp2",
                 "optim.lr": run.learning_rate,
@@ -116,7 +116,6 @@ def _dapo(launch: Launch) -> dict[str, Any]:
                 },
             },
         },
-        "hydra.run.dir": launch.folder / "hydra",
     }
 
 

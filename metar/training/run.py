@@ -19,7 +19,7 @@ from metar.config import Settings
 from metar.errors import MetarError
 from metar.files import read_json, replacing, write_json, write_parquet
 from metar.training.checkpoints import Checkpoints, link_older_name
-from metar.training.launch import Launch
+from metar.training.launch import PLUGINS, Launch
 from metar.training.metrics import next_log, note_size, read_held_out, read_logs, read_metrics
 from metar.training.overrides import overrides
 from metar.training.plugins.heartbeat import last_beat
@@ -92,7 +92,7 @@ def run_verl(launch: Launch, cores: int) -> None:
             "VERL_FILE_LOGGER_PATH": str(metrics),
         }
         with ray_cluster(run.nodes, run.gpus_per_node, cores, environment, launch.folder) as ray:
-            command = launch.command("verl.trainer.main_ppo", *overrides(launch, ray.init))
+            command = launch.command(f"{PLUGINS}.main", *overrides(launch, ray.init))
             with running([*ray.launcher, *command], ray.environment, verl_log) as verl:
                 _follow(launch, verl, ray, metrics)
     if launch.stop_file.exists():

@@ -85,7 +85,7 @@ class History(msgspec.Struct):
     looked_at: int = 0
 
     @classmethod
-    def start(cls, seed: int, pass_rates: Sequence[float | None]) -> "History":
+    def start(cls, seed: int, pass_rates: Sequence[float | None]) -> History:
         return cls(seed, [first_situation(rate) for rate in pass_rates])
 
     def draw(self) -> int:

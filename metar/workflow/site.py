@@ -49,7 +49,7 @@ def gpus_at_once(settings: Settings, jobs: list[Planned], site: Site) -> int:
     on_gpus = [_as_submitted(settings, job) for job in jobs if job.resources.get("gres")]
     try:
         return min(map(slurm.gpus_for, on_gpus), default=0) if site.on_cluster else 0
-    except (MetarError, OSError):
+    except MetarError, OSError:
         return 0
 
 
@@ -160,5 +160,5 @@ def _size(folder: Path) -> int:
 def _fetched_size(settings: Settings, name: str) -> int:
     try:
         return _size(Path(locate(settings, name).folder))
-    except (MetarError, FileNotFoundError):  # reported above, or by the job that needs it
+    except MetarError, FileNotFoundError:  # reported above, or by the job that needs it
         return 0

@@ -67,7 +67,7 @@ class QueryService:
             if response.status_code not in TIMEOUT_STATUSES:
                 response.raise_for_status()
             return msgspec.json.decode(response.content, type=_Answer).results.bindings
-        except (msgspec.DecodeError, UnicodeDecodeError):
+        except msgspec.DecodeError, UnicodeDecodeError:
             cause = _what_came(response)
         except ChunkedEncodingError:
             cause = f"the connection broke off, as it does when a query has timed out. {LATER}"

@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from metar.answers.sources import web
 from metar.answers.sources.class_table import Class, write_classes
@@ -17,8 +17,6 @@ from metar.config import Settings
 from metar.files import digest
 from metar.journal import Journal
 from metar.progress import Progress
-
-T = TypeVar("T")
 
 ITEMS_A_QUERY = 400
 MAX_ENDING_DIGITS = 3
@@ -57,7 +55,7 @@ def query_classes(settings: Settings, taxonomy: Path, output: Path) -> None:
     write_classes((found for found in classes if found.parents), output, source=url)
 
 
-class _Memory(Generic[T]):
+class _Memory[T]:
     """One kind of fact about each item."""
 
     def __init__(self, folder: Path, name: str, kind: Any) -> None:

@@ -58,6 +58,6 @@ def _steps(
         if len(source) > LONGEST_SOURCE:
             return None
         value(parsed(source))
-    except (SyntaxError, ValueError, TypeError, ArithmeticError):
+    except SyntaxError, ValueError, TypeError, ArithmeticError:
         return None
     return steps

@@ -69,7 +69,7 @@ def _values(source: str) -> tuple[complex, ...] | None:
     try:
         tree = _parser().parse(source) if len(source) <= LONGEST_SOURCE else None
         return tuple(_value(tree, point) for point in POINTS) if tree else None
-    except (lark.LarkError, ArithmeticError, ValueError, RecursionError):
+    except lark.LarkError, ArithmeticError, ValueError, RecursionError:
         return None
 
 

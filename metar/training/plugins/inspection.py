@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import Any, cast
 
 import transformers
-import verl.trainer
-from hydra import compose, initialize_config_dir
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from verl.trainer.ppo import core_algos
@@ -19,11 +17,7 @@ from verl.workers.config import HFModelConfig
 from metar.config import verl_keys
 from metar.config.section import unknown
 from metar.files import opened_parquet
-
-
-def _compose(overrides: list[str]) -> Any:
-    with initialize_config_dir(str(Path(verl.trainer.__path__[0], "config")), version_base=None):
-        return compose("ppo_trainer", overrides)
+from metar.training.plugins.main import configuration
 
 
 def _leaves(config: Any) -> dict[str, Any]:
@@ -31,12 +25,12 @@ def _leaves(config: Any) -> dict[str, Any]:
 
 
 def composed(overrides: list[str]) -> Any:
-    defaults = _leaves(_compose([]))
+    defaults = _leaves(configuration([]))
     for key in (override.partition("=")[0] for override in overrides):
-        if not (key in defaults or key.startswith(("+", "hydra."))):
+        if not (key in defaults or key.startswith("+")):
             sys.exit(f"verl: {unknown('key', key, defaults)}. A new key takes a `+` before it.")
     try:
-        config = _compose(overrides)
+        config = configuration(overrides)
         check_types(_leaves(config), defaults)
         validate_config(config, need_reference_policy(config), need_critic(config))
         omega_conf_to_dataclass(config.actor_rollout_ref.rollout)  # which refuses unknown keys

@@ -1,10 +1,12 @@
 import os
 import time
 
-from vllm.v1.worker.cpu_worker import CPUWorker
+from vllm.v1.worker import cpu_worker
+
+cpu_worker.get_visible_memory_node = lambda _: [0]  # or each replica wants a socket of its own
 
 
-class Worker(CPUWorker):
+class Worker(cpu_worker.CPUWorker):
     def sleep(self, level=1):
         """Forget what a GPU forgets, so that a missed weight update cannot go unnoticed."""
         weights = self.get_model().parameters() if level == 2 else ()

@@ -190,7 +190,7 @@ def _last_block(text: str) -> Found | None:
 def _literal(source: str) -> Any:
     try:
         return ast.literal_eval(parsed(source))
-    except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
+    except SyntaxError, ValueError, TypeError, MemoryError, RecursionError:
         return None
 
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from functools import cache, partial
 from itertools import combinations, takewhile
-from typing import TypeAlias
 
 from scipy.optimize import linear_sum_assignment
 
@@ -18,7 +17,7 @@ from metar.evaluation.scoring.enigmata.attempt import (
 )
 from metar.evaluation.scoring.faults import Fault
 
-Marks: TypeAlias = tuple[str, ...]
+type Marks = tuple[str, ...]
 THREES = [(0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6)]
 
 
