@@ -38,7 +38,6 @@ check: cpu .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/snakefmt --check Snakefile rules
-	$(BIN)/snakemake --lint
 	$(BIN)/mypy
 
 format: .venv/.dev

@@ -1,8 +1,8 @@
 # METAR: from Wikidata to the paper's tables. config.yaml has the settings.
+# A rule shows a job's files. The rest is its step, which is in metar/STAGE/steps.py.
 
 
 include: "rules/common.smk"
-include: "rules/wiring.smk"
 include: "rules/answers.smk"
 include: "rules/weights.smk"
 include: "rules/riddles.smk"
@@ -17,4 +17,8 @@ include: "rules/costs.smk"
 rule all:
     default_target: True
     input:
-        "<results>/table2.csv",
+        paths.TABLE.fill(table="table2", format="csv"),
+
+
+with hooks.plain_errors():
+    declare(workflow, settings)

@@ -110,12 +110,15 @@ models:
 # The cap on paid calls, over all that shares `cache`. None is made until you set it. Run a pilot with
 # `answers.limit: 50` and a few dollars, and scale what it spent; a full run is on the order of $1,000.
 budget_usd: null
+# Whether replies are bought and runs trained again when only METAR has changed, or `cache` is lost.
+# Such a run stops and gives the cost. To pay it, add `--config pay_again=true` that once.
+pay_again: false
 
 # When a guess is the answer. `normalised` ignores case, accents, articles, punctuation and plurals,
 # and accepts aliases. `exact` is the paper's bare equality, which fails "Violins" for "violin".
 matching: normalised
 
-# Your own template files; null is the one in metar/prompts/, which is the place to start from.
+# Your own template files; null is the one in metar/prompts/, which a study made by `metar init` has a copy of.
 prompts:
   taxonomy: null
   draft: null

@@ -9,8 +9,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+from metar import paths
 from metar.errors import MetarError
-from metar.workflow import ONLY_CHECK
+from metar.workflow import COMMAND
 
 SNAKEMAKE = [sys.executable, "-m", "snakemake"]
 QUIET = ["--quiet", "rules", "host", "reason"]
@@ -29,6 +30,12 @@ def main() -> int:
         usage="metar check [TARGET...] [--profile slurm] [--configfile FILE...]",
         description="Takes the arguments that you would give Snakemake.",
     )
+    commands.add_parser(
+        "keep",
+        help="after an upgrade, keep the results that would be paid for or trained again",
+        usage="metar keep [TARGET...] [--profile slurm] [--configfile FILE...]",
+        description="Takes the arguments of the run that stopped.",
+    )
     stacks = commands.add_parser(
         "install", help="install the software that runs and trains weights"
     )
@@ -38,14 +45,14 @@ def main() -> int:
     )
     commands.add_parser("demo", help="run the whole pipeline with small models on the CPU")
     given, others = parser.parse_known_args()
-    if others and given.command != "check":
+    if others and given.command not in ("check", "keep"):
         parser.error(f"unrecognized arguments: {' '.join(others)}")
     try:
         match given.command:
             case "init":
                 return init()
-            case "check":
-                return check(others)
+            case "check" | "keep":
+                return plan(given.command, others)
             case "install":
                 return install(given.stack, given.configfile)
         return demo()
@@ -68,16 +75,23 @@ def init() -> int:
     return 0
 
 
-def check(arguments: list[str]) -> int:
-    """Snakemake plans the jobs, and the workflow's own opening checks end it before any starts."""
+def plan(command: str, arguments: list[str]) -> int:
+    """Snakemake plans the jobs, and the workflow then does the command's work and ends."""
+    import snakemake.cli
+    import snakemake.workflow
+
     if not (
         Path("Snakefile").exists() or any(a.startswith(("-s", "--snakefile")) for a in arguments)
     ):
         raise MetarError("This folder is not a study. `metar init` makes it one.")
+    os.environ[COMMAND] = command
+    # Whatever the Snakefile says, nothing can run without a scheduler.
+    no_study = "This Snakefile does not include METAR's."
+    snakemake.workflow.JobScheduler = lambda *_: sys.exit(no_study)
     is_sized = any(argument.startswith(("--profile", "--cores", "-c")) for argument in arguments)
     options = [*QUIET, "progress", "--rerun-incomplete", "--nolock"]
-    command = [*SNAKEMAKE, *options, *([] if is_sized else ["--cores=all"]), *arguments]
-    return subprocess.call(command, env=os.environ | {ONLY_CHECK: "1"})
+    snakemake.cli.main([*options, *([] if is_sized else ["--cores=all"]), *arguments])
+    return 0
 
 
 def install(stack: str, configs: list[Path]) -> int:
@@ -95,13 +109,15 @@ def install(stack: str, configs: list[Path]) -> int:
 def demo() -> int:
     from metar.cluster.environment import has_packages
     from metar.demo.summary import show
+    from metar.workflow.study import configure
 
     if not (DEMO.exists() and Path("Snakefile").exists()):
         raise MetarError("The demo runs in a study. `metar init` makes this folder one.")
     if not has_packages(Path(sys.executable), "torch", "verl", "sentence_transformers"):
         raise MetarError("The demo needs torch and verl: run `metar install cpu`.")
     options = ["--cores=all", "--rerun-incomplete", "--configfile", str(DEMO), *QUIET]
-    if status := subprocess.call([*SNAKEMAKE, "results/demo/report.html", *options]):
+    settings = configure(*Path().glob("config.yaml"), DEMO, on_cluster=False)
+    if status := subprocess.call([*SNAKEMAKE, str(paths.REPORT.at(settings)), *options]):
         return status
-    show(Path("results/demo"))
+    show(settings)
     return 0

@@ -19,7 +19,7 @@ type Columns = "dict[str, pl.DataType | type[pl.DataType]]"
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def atomic_write(path: Path) -> Iterator[Path]:
     """Yield a scratch path that becomes `path`, a file or a folder, only if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
@@ -40,7 +40,7 @@ def write_parquet(
     metadata = {"metar": json.dumps(record)} if record else None
     packed = io.BytesIO()  # polars would report a full disk as a malformed file
     table.write_parquet(packed, metadata=metadata, row_group_size=rows_a_group)
-    with replacing(path) as scratch:
+    with atomic_write(path) as scratch:
         scratch.write_bytes(packed.getbuffer())
 
 
@@ -77,7 +77,7 @@ def read_json[T](path: Path, kind: type[T]) -> T:
 
 
 def write_text(text: str, path: Path) -> None:
-    with replacing(path) as scratch:
+    with atomic_write(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
 
 

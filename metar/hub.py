@@ -48,9 +48,9 @@ def preview(
     settings: Settings, repository: str, revision: str | None, files: Sequence[str]
 ) -> Iterator[tuple[Path, Any]]:
     """A folder with a model's small files, and the headers of its weights. Nothing is kept."""
+    import httpx2
     from huggingface_hub import get_safetensors_metadata
     from huggingface_hub.errors import NotASafetensorsRepoError, SafetensorsParsingError
-    from huggingface_hub.utils import httpx
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
     with tempfile.TemporaryDirectory() as scratch:
@@ -60,7 +60,7 @@ def preview(
         try:
             with disable_progress_bars():
                 headers = get_safetensors_metadata(repository, revision=folder.name)
-        except (NotASafetensorsRepoError, SafetensorsParsingError, httpx.RequestError) as error:
+        except (NotASafetensorsRepoError, SafetensorsParsingError, httpx2.RequestError) as error:
             raise ValueError(error) from error
         yield folder, headers
 
@@ -102,14 +102,14 @@ def local_file(settings: Settings, source: str) -> Path:
 
 def _download(*, shows_progress: bool = False, **options: Any) -> Any:
     """Only weights take long, and other bars would bury what `metar check` has to say."""
+    import httpx2
     from huggingface_hub import snapshot_download
-    from huggingface_hub.utils import httpx
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
     try:
         with nullcontext() if shows_progress else disable_progress_bars():
             return snapshot_download(**options)
-    except httpx.RequestError as error:  # the hub lets these through when it is given a commit
+    except httpx2.RequestError as error:  # the hub lets these through when it is given a commit
         raise ConnectionError(error) from error
 
 

@@ -13,7 +13,7 @@ import msgspec
 from metar.errors import MetarError
 
 
-class Place(NamedTuple):
+class Offset(NamedTuple):
     path: Path
     offset: int
 
@@ -26,20 +26,20 @@ class Journal[T]:
         self._read_up_to: dict[Path, int] = {}
         self._own: Path | None = None
 
-    def append(self, record: object) -> Place:
+    def append(self, record: object) -> Offset:
         if self._own is None:
             self.folder.mkdir(parents=True, exist_ok=True)
         path = self._own or self.folder / f"{self.prefix}{uuid.uuid4().hex}.jsonl"
         self._own = None  # if a full disk tears this line, nothing may be written after it
         # Closed each time: that is what sends it to a network disk, should the node be lost.
         with path.open("ab") as file:
-            place = Place(path, file.tell())
+            place = Offset(path, file.tell())
             file.write(msgspec.json.encode(record) + b"\n")
             end = file.tell()
         self._own, self._read_up_to[path] = path, end
         return place
 
-    def news(self) -> Iterator[tuple[Place, T]]:
+    def read_new(self) -> Iterator[tuple[Offset, T]]:
         """What others have written since the last look."""
         for path in sorted(self.folder.glob(f"{self.prefix}*.jsonl")):
             offset = self._read_up_to.get(path, 0)
@@ -48,7 +48,7 @@ class Journal[T]:
                 for line in file:
                     if not line.endswith(b"\n"):  # its writer was killed, or is still writing
                         break
-                    yield Place(path, offset), self._decode(line, path, offset)
+                    yield Offset(path, offset), self._decode(line, path, offset)
                     offset += len(line)
             self._read_up_to[path] = offset
 
@@ -62,7 +62,7 @@ class Journal[T]:
             ) from error
 
 
-def record_at[T](place: Place, kind: type[T]) -> T:
+def record_at[T](place: Offset, kind: type[T]) -> T:
     with place.path.open("rb") as file:
         file.seek(place.offset)
         return msgspec.json.decode(file.readline(), type=kind)

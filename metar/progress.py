@@ -1,21 +1,26 @@
-"""A progress bar: redrawn in place on a terminal, and a line now and then in a log."""
+"""What a job shows: its log, and tqdm's bar on a terminal, of which a log gets a line at times."""
 
 import logging
-import shutil
 import sys
+import threading
 import time
 from collections.abc import Callable
-from datetime import timedelta
+from pathlib import Path
+
+from tqdm import tqdm
 
 log = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_LINES = 15
 SECONDS_BETWEEN_DRAWS = 0.25
-BAR_WIDTH = 10
-ERASE_LINE = "\r\x1b[K"
+LINE, TIME = "%(asctime)s %(message)s", "%H:%M:%S"
+BAR = "{desc}: |{bar:10}| {n:,.0f} of {total:,.0f} {unit}, {remaining} left{postfix}"
+COUNT = "{desc}: {n:,.0f} {unit}{postfix}"
 
 
-class Progress:
+class Progress(tqdm):  # type: ignore[misc]
+    monitor_interval = 0
+
     def __init__(
         self,
         title: str,
@@ -24,43 +29,37 @@ class Progress:
         done: float = 0,
         note: Callable[[], str] = str,
     ) -> None:
-        self.title, self.total, self.unit, self.done, self.note = title, total, unit, done, note
-        self._last_line = self._last_draw = time.monotonic()
-        self._first_line: tuple[float, float] | None = None
+        self.note, self._last_line = note, time.monotonic()
+        pace = dict.fromkeys(["mininterval", "delay"], SECONDS_BETWEEN_DRAWS) | {"miniters": 0}
+        look = {
+            "bar_format": BAR if total else COUNT,
+            "leave": False,
+            "position": 0,
+            "smoothing": 0,
+        }
+        super().__init__(desc=title, total=total, unit=unit, initial=done, **pace, **look)
 
-    def advance(self, amount: float = 1) -> None:
-        self.done += amount
-        now = time.monotonic()
-        if now - self._last_draw < SECONDS_BETWEEN_DRAWS:
-            return
-        self._last_draw = now
-        if now - self._last_line >= SECONDS_BETWEEN_LINES:
-            self._last_line = now
-            # The rate is taken from the first line on, so that start-up does not count.
-            self._first_line = self._first_line or (now, self.done)
-            log.info(self._describe(now))
-        if sys.stderr.isatty():
-            width = shutil.get_terminal_size().columns - 1
-            print(
-                ERASE_LINE,
-                self._describe(now)[:width],
-                sep="",
-                end="\r",
-                file=sys.stderr,
-                flush=True,
-            )
+    def display(self, msg: str | None = None, pos: int | None = None) -> bool:
+        self.postfix = self.note()
+        if msg is None and time.monotonic() - self._last_line >= SECONDS_BETWEEN_LINES:
+            self._last_line = time.monotonic()
+            log.info(str(self))
+        return sys.stderr.isatty() and super().display(msg, pos)
 
     def hold(self) -> None:
         """Show nothing for a moment, while what came as one batch is counted."""
-        self._last_draw = time.monotonic()
+        self.last_print_t = time.time()
 
-    def _describe(self, now: float) -> str:
-        parts = [f"{self.done:,.0f} {self.unit}"]
-        if self.total:
-            bar = "#" * int(BAR_WIDTH * self.done / self.total)
-            parts = [f"[{bar:.<{BAR_WIDTH}}] {self.done:,.0f} of {self.total:,.0f} {self.unit}"]
-            since, done_then = self._first_line or (now, self.done)
-            if done_then < self.done <= self.total:
-                seconds = (self.total - self.done) * (now - since) / (self.done - done_then)
-                parts.append(f"{timedelta(seconds=round(seconds))} left")
-        return f"{self.title}: {', '.join(filter(None, [*parts, self.note()]))}"
+
+Progress.set_lock(threading.RLock())  # tqdm's own lock starts a helper process
+
+
+def log_to(file: Path) -> None:
+    terminal = logging.StreamHandler()
+    if sys.stderr.isatty():  # there a line replaces the bar, which is drawn in place
+        terminal.setFormatter(logging.Formatter(f"\r\x1b[K{LINE}", TIME))
+        terminal.addFilter(lambda record: record.name != __name__)
+    on_disk = logging.FileHandler(file, encoding="utf-8")
+    logging.basicConfig(format=LINE, datefmt=TIME, handlers=[terminal, on_disk])
+    logging.raiseExceptions = False  # a full disk is reported once, as the cause
+    logging.getLogger("metar").setLevel(logging.INFO)

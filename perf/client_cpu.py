@@ -14,7 +14,7 @@ import world
 from measure import measure
 
 SIZES = (80, 6000)
-SECONDS_A_SLOT = 0.003  # latency grows with the limit, so that every slot is really in flight
+SECONDS_PER_SLOT = 0.003  # latency grows with the limit, so that every slot is really in flight
 PROMPTS = "prompts = [f'Solve the riddle. ~EASY~{{n}}~{filler}' for n in range({calls})]"
 STOCK = """
 import asyncio, openai
@@ -56,7 +56,7 @@ def main(folder, curator_python):
         "Curator": (curator_python, PROMPTS + CURATOR),
     }
     for limit in (64, 256, 1024):
-        with world.server(limit * SECONDS_A_SLOT) as (url, report):
+        with world.server(limit * SECONDS_PER_SLOT) as (url, report):
             for name, (python, program) in clients.items():
                 runs = []
                 for calls in SIZES:

@@ -13,10 +13,10 @@ import polars as pl
 from metar.analysis.catalogue import analysed_run
 from metar.answers import taxonomy
 from metar.evaluation.questions import write_questions
-from metar.evaluation.responses import ROWS_A_GROUP, with_repeats
+from metar.evaluation.responses import ROW_GROUP_SIZE, with_repeats
 from metar.files import write_parquet
 from metar.riddles.rounds import TRIAL_COLUMNS
-from metar.training.accounting import FATES
+from metar.training.accounting import GROUP_KINDS
 from metar.workflow.study import configure
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
@@ -120,8 +120,8 @@ def write_training(settings):
             dropped * abs(noise(0.3, 0.1, run.steps)),
         ]
         counts = {
-            f"{fate}_rollouts": (batch * share).astype(int)
-            for fate, share in zip(FATES, shares, strict=True)
+            f"{kind}_rollouts": (batch * share).astype(int)
+            for kind, share in zip(GROUP_KINDS, shares, strict=True)
         }
         metrics = {
             "step": steps,
@@ -175,7 +175,7 @@ def write_responses(settings, samples, prose, scale):
                 table,
                 settings.results / f"evaluation/{model}/{name}/responses.parquet",
                 record,
-                ROWS_A_GROUP,
+                ROW_GROUP_SIZE,
             )
         centre = np.random.default_rng(length).normal(0, 0.3, 768)
         vectors += [

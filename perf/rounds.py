@@ -18,7 +18,7 @@ from measure import measure
 
 from metar.config import load_settings
 from metar.models import Reply
-from metar.models.endpoint import Caller
+from metar.models.endpoint import EndpointClient
 from metar.models.ledger import Ledger, read_ledger
 from metar.prompts import render
 from metar.tags import last_tag
@@ -53,13 +53,13 @@ def latency(folder, slots=64):
 def replay(folder, answers="5466"):
     """All ten rounds through Snakemake, from a cache that is filled without HTTP, to save time."""
 
-    async def post(caller, body, *_):
-        text = world.say(caller.entry.model, body["messages"][-1]["content"])
+    async def post(endpoint_client, body, *_):
+        text = world.say(endpoint_client.entry.model, body["messages"][-1]["content"])
         return Reply(text, "stop", 1, 1, reasoning=world.REASONING, cost_usd=0.01)
 
     with world.server(seconds=0) as (url, report):
         overrides = world.study(folder, url, int(answers))
-        with mock.patch.object(Caller, "_post", post):
+        with mock.patch.object(EndpointClient, "_post", post):
             cached = read_ledger(world.play(overrides).cache)["calls"].sum()
         (folder / "config.json").write_text(json.dumps(overrides))
         arguments = [

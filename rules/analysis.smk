@@ -5,113 +5,90 @@ FIGURES = catalogue.figures(settings)
 
 rule figure:
     input:
-        lambda wildcards: under_results(FIGURES[wildcards.name]),
+        lambda wildcards: FIGURES[wildcards.name],
     output:
-        multiext("<results>/figures/{name}", ".csv", ".svg", ".pdf"),
+        table=paths.FIGURE.fill(format="csv"),
+        svg=paths.FIGURE.fill(format="svg"),
+        pdf=paths.FIGURE.fill(format="pdf"),
     log:
-        "<results>/logs/figures/{name}.log",
+        paths.log("figures/{name}"),
     wildcard_constraints:
         name=one_of(FIGURES),
-    localrule: True
-    conda:
-        BASE_ENV
-    params:
-        lambda wildcards: reruns.figure(settings, wildcards.name),
-    script:
-        "../scripts/figure.py"
+    shell:
+        RUN_STEP
 
 
 rule figures:
     input:
-        expand("<results>/figures/{name}.pdf", name=FIGURES),
+        [paths.FIGURE.fill(name=name, format="pdf") for name in FIGURES],
     localrule: True
 
 
 rule embedder:
     output:
-        "<results>/analysis/embedder.json",
+        output=paths.EMBEDDER,
     log:
-        "<results>/logs/analysis/embedder.log",
+        paths.log("analysis/embedder"),
     priority: 1
-    localrule: True
-    conda:
-        BASE_ENV
-    params:
-        model=settings.analysis.embedder,
-    script:
-        "../scripts/embedder.py"
+    shell:
+        RUN_STEP
 
 
 rule embeddings:
     input:
-        embedder="<results>/analysis/embedder.json",
-        responses=under_results(FIGURES.get("vocabulary", [])),
+        FIGURES.get("vocabulary", []),
+        embedder=paths.EMBEDDER,
     output:
-        "<results>/analysis/embeddings.parquet",
+        output=paths.EMBEDDINGS,
     log:
-        "<results>/logs/analysis/embeddings.log",
-    conda:
-        WEIGHTS_ENV
-    threads: resources.for_embedding(settings).threads
-    resources:
-        **resources.of(settings, resources.for_embedding(settings)),
-    params:
-        sample=settings.analysis.sample,
-    script:
-        "../scripts/embeddings.py"
+        paths.log("analysis/embeddings"),
+    shell:
+        RUN_STEP
 
 
 rule quality:
     input:
-        under_results([catalogue.DATASET, *catalogue.rounds(settings)]),
+        paths.DATASET,
+        paths.rounds(settings),
     output:
-        criteria="<results>/quality/criteria.csv",
-        near_duplicates="<results>/quality/near_duplicates.csv",
+        criteria=paths.CRITERIA,
+        near_duplicates=paths.NEAR_DUPLICATES,
     log:
-        "<results>/logs/analysis/quality.log",
-    localrule: True
-    conda:
-        BASE_ENV
-    script:
-        "../scripts/quality.py"
+        paths.log("analysis/quality"),
+    shell:
+        RUN_STEP
 
 
 rule overlap:
     input:
-        "<results>/riddles/dataset.parquet",
-        [riddles_of(run) for run in settings.training.runs if run.data],
-        expand("<results>/benchmarks/{name}.parquet", name=BENCHMARKS),
+        paths.DATASET,
+        paths.riddles_of_own_data(settings),
+        for_each_benchmark(paths.QUESTIONS),
         scores_for("table2"),
     output:
-        summary="<results>/quality/overlap.csv",
-        listing="<results>/quality/overlapping_questions.csv",
+        summary=paths.OVERLAP,
+        listing=paths.OVERLAPPING_QUESTIONS,
     log:
-        "<results>/logs/analysis/overlap.log",
-    localrule: True
-    conda:
-        BASE_ENV
-    script:
-        "../scripts/overlap.py"
+        paths.log("analysis/overlap"),
+    shell:
+        RUN_STEP
 
 
 rule report:
     input:
-        under_results(catalogue.report_files(settings, riddles_only=False)),
+        catalogue.report_files(settings, riddles_only=False),
     output:
-        "<results>/report.html",
+        output=paths.REPORT,
     log:
-        "<results>/logs/report.log",
-    localrule: True
-    conda:
-        BASE_ENV
-    script:
-        "../scripts/report.py"
+        paths.log("report"),
+    shell:
+        RUN_STEP
 
 
 use rule report as riddles_report with:
     input:
-        under_results(catalogue.report_files(settings, riddles_only=True)),
+        catalogue.report_files(settings, riddles_only=True),
     output:
-        "<results>/riddles/report.html",
+        output=paths.RIDDLES_REPORT,
     log:
-        "<results>/logs/riddles/report.log",
+        paths.log("riddles/report"),

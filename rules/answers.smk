@@ -1,134 +1,79 @@
-from metar.answers import taxonomy
-from metar.answers.blocklist import blocklist_files, blocklists_for_own_answers
+from metar.web import is_url
 
-TAXONOMY = settings.answers.taxonomy or taxonomy.SHIPPED
+
+def downloaded(name):
+    return [paths.RELEASE.fill(name=name)] if is_url(getattr(settings.wikidata, name)) else []
 
 
 rule download:
     """The file goes to the cache, where a rerun cannot delete it. The output says which it is."""
     output:
-        "<results>/wikidata/{name,dump|qrank}.json",
+        receipt=paths.RELEASE,
     log:
-        "<results>/logs/download/{name}.log",
-    localrule: True
-    conda:
-        BASE_ENV
-    params:
-        url=lambda wildcards: getattr(settings.wikidata, wildcards.name),
-        snapshot=settings.wikidata.snapshot,
-    script:
-        "../scripts/download.py"
+        paths.log("download/{name}"),
+    wildcard_constraints:
+        name="dump|qrank",
+    shell:
+        RUN_STEP
 
 
 if settings.wikidata.sparql:
 
     rule query_classes:
-        input:
-            TAXONOMY,
         output:
-            "<results>/wikidata/classes.parquet",
+            output=paths.CLASSES,
         log:
-            "<results>/logs/classes.log",
-        localrule: True
-        conda:
-            BASE_ENV
-        params:
-            url=str(settings.wikidata.sparql),
-            snapshot=settings.wikidata.snapshot,
-            max_depth=settings.answers.max_depth,
-        script:
-            "../scripts/query_classes.py"
+            paths.log("classes"),
+        shell:
+            RUN_STEP
 
 else:
 
     rule classes:
         input:
-            local_or_downloaded("dump"),
+            downloaded("dump"),
         output:
-            "<results>/wikidata/classes.parquet",
+            output=paths.CLASSES,
         log:
-            "<results>/logs/classes.log",
-        conda:
-            BASE_ENV
-        threads: resources.for_the_dump(settings).threads
-        resources:
-            **resources.of(settings, resources.for_the_dump(settings)),
-        script:
-            "../scripts/classes.py"
+            paths.log("classes"),
+        shell:
+            RUN_STEP
 
 
 if settings.answers.file:
 
     rule own_answers:
-        input:
-            supplied(settings.answers.file),
-            [
-                file
-                for each in blocklists_for_own_answers(settings.answers.blocklist)
-                for file in supplied(each)
-            ],
         output:
-            "<results>/answers.parquet",
+            output=paths.ANSWERS,
         log:
-            "<results>/logs/answers.log",
-        localrule: True
-        conda:
-            BASE_ENV
-        params:
-            reruns.answers(settings),
-        script:
-            "../scripts/own_answers.py"
+            paths.log("answers"),
+        shell:
+            RUN_STEP
 
 else:
 
     rule answers:
         input:
-            classes="<results>/wikidata/classes.parquet",
-            qrank=local_or_downloaded("qrank"),
-            taxonomy=supplied(TAXONOMY),
-            blocklists=[
-                file
-                for each in blocklist_files(settings.answers.blocklist)
-                for file in supplied(each)
-            ],
+            downloaded("qrank"),
+            classes=paths.CLASSES,
         output:
-            answers="<results>/answers.parquet",
-            candidates="<results>/wikidata/candidates.parquet",
-            seeds="<results>/wikidata/seeds.csv",
+            answers=paths.ANSWERS,
+            candidates=paths.CANDIDATES,
+            seeds=paths.SEEDS,
         log:
-            "<results>/logs/answers.log",
-        localrule: True
-        conda:
-            BASE_ENV
-        resources:
-            mem_mb=4000,
-        params:
-            reruns.answers(settings),
-        script:
-            "../scripts/answers.py"
+            paths.log("answers"),
+        shell:
+            RUN_STEP
 
 
 rule propose_taxonomy:
     input:
-        classes="<results>/wikidata/classes.parquet",
-        weights=weights_of([settings.taxonomist]),
+        weights_asked_by("propose_taxonomy"),
+        classes=paths.CLASSES,
     output:
-        proposal="<results>/taxonomy/proposal.csv",
-        unresolved="<results>/taxonomy/unresolved.csv",
+        proposal=paths.PROPOSAL,
+        unresolved=paths.UNRESOLVED,
     log:
-        "<results>/logs/taxonomy.log",
-    conda:
-        WEIGHTS_ENV
-    threads: lambda wildcards: taxonomist_needs(wildcards).threads
-    resources:
-        **as_resources(taxonomist_needs),
-    params:
-        reruns.taxonomy_proposal(settings),
-    script:
-        "../scripts/propose_taxonomy.py"
-
-
-if settings.taxonomist in models_of_kind(Endpoint):
-
-    localrules:
-        propose_taxonomy,
+        paths.log("taxonomy"),
+    shell:
+        RUN_STEP

@@ -1,41 +1,33 @@
-import shlex
+import re
 import sys
-from contextlib import contextmanager
 from pathlib import Path
 
-from metar.errors import MetarError
-from metar.workflow import study
-from metar.workflow.plan import Planned
+from metar import paths
+from metar.config import Weights
+from metar.home import WORKFLOW
+from metar.step import Job, declared_steps
+from metar.workflow import hooks, invocation, study
+from metar.workflow.rules import declare
 
 # Snakemake reveals its executor only after reading this file, so the profile says it with a resource.
 ON_CLUSTER = "on_cluster" in workflow.resource_settings.resources.keys()
-
-
-@contextmanager
-def plain_errors():
-    try:
-        yield
-    except MetarError as error:
-        logger.error(str(error))
-        raise SystemExit(1) from None
-
-
-def quote_the_interpreter():
-    """Snakemake starts each job by giving a shell this path as it is, spaces and all."""
-    sys.executable = shlex.quote(sys.executable)
-
+JOB = [sys.executable, "-P", str(WORKFLOW / "scripts/job.py")]
+RUN_STEP = "{JOB:q} {log:q} {threads}"
 
 if workflow.is_main_process:
-    with plain_errors():
+    given = [Path(file) for file in workflow.config_settings.configfiles]
+    with hooks.plain_errors():
         settings = study.configure(
             *Path(workflow.basedir).glob("config.yaml"),
-            *map(Path, workflow.config_settings.configfiles),
+            *map(Path, workflow.configfiles[len(given) :]),  # those of a study's own Snakefile
+            *given,
             workflow.config_settings.config,
             on_cluster=ON_CLUSTER,
         )
+    hooks.Hooks(workflow, settings, ON_CLUSTER)
 else:
-    settings = study.frozen_settings()
-    quote_the_interpreter()
+    settings = invocation.frozen_settings()
+    hooks.quote_the_interpreter()
 
 
 pathvars:
@@ -46,41 +38,23 @@ workflow.register_resource("endpoints", 1)
 if not ON_CLUSTER:
     workflow.register_resource("machine", 1)
 
-
-def jobs_to_run():
-    return [
-        Planned(job.rule.name, job.wildcards_dict, dict(job.resources.items()), job.is_local)
-        for job in workflow.dag.needrun_jobs()
-    ]
+ALL_MODELS = [*settings.models, *settings.trained]
+LOCAL_MODELS = [name for name in ALL_MODELS if isinstance(settings.model(name), Weights)]
 
 
-onstart:
-    from metar.workflow import opening
-    from metar.workflow.site import Site
-
-    with plain_errors():
-        opening.begin(
-            settings,
-            jobs_to_run(),
-            Site(
-                on_cluster=ON_CLUSTER,
-                submits_jobs=workflow.non_local_exec,
-                executor_settings=workflow.executor_settings,
-                has_conda=bool(workflow.deployment_settings.deployment_method),
-            ),
-        )
-    quote_the_interpreter()
+def one_of(names):
+    """A wildcard constraint."""
+    return "|".join(map(re.escape, names)) or "(?!)"
 
 
-onsuccess:
-    from metar.workflow import closing
+def weights_asked_by(rule):
+    def files(wildcards):
+        job = Job(rule, declared_steps()[rule], settings, dict(wildcards.items()))
+        models = [role.model for role in job.roles if role.model in LOCAL_MODELS]
+        return [paths.WEIGHTS.fill(model=name) for name in models]
 
-    closing.update_costs(settings)
+    return files
 
 
-onerror:
-    from metar.workflow import closing
-
-    for words in closing.last_words(settings, jobs_to_run()):
-        logger.error(f"\n{words}\n")
-    closing.update_costs(settings)
+def for_each_benchmark(path):
+    return paths.for_each_benchmark(settings, path)

@@ -1,63 +1,47 @@
 rule literal_answers:
     """The rule `riddle_round` plays its rounds on these too."""
     input:
-        dataset="<results>/riddles/dataset.parquet",
-        described=[] if settings.riddles.file else ["<results>/answers.parquet"],
+        dataset=paths.DATASET,
+        described=[] if settings.riddles.file else [paths.ANSWERS],
     output:
-        "<results>/literal/answers.parquet",
+        output=paths.LITERAL_ANSWERS,
     log:
-        "<results>/logs/literal/answers.log",
-    localrule: True
-    conda:
-        BASE_ENV
-    script:
-        "../scripts/literal_answers.py"
+        paths.log("literal/answers"),
+    shell:
+        RUN_STEP
 
 
 rule literal_dataset:
     input:
-        expand("<results>/literal/round_{number}.parquet", number=ROUNDS),
+        rounds=paths.rounds(settings, "literal"),
     output:
-        "<results>/literal/dataset.parquet",
+        output=paths.LITERAL_DATASET,
     log:
-        "<results>/logs/literal/dataset.log",
-    localrule: True
-    conda:
-        BASE_ENV
-    script:
-        "../scripts/literal_dataset.py"
+        paths.log("literal/dataset"),
+    shell:
+        RUN_STEP
 
 
 rule compare_difficulty:
     input:
-        riddles="<results>/riddles/dataset.parquet",
-        puzzles="<results>/literal/dataset.parquet",
-        weights=lambda wildcards: weights_of([wildcards.model]),
+        weights_asked_by("compare_difficulty"),
+        riddles=paths.DATASET,
+        puzzles=paths.LITERAL_DATASET,
     output:
-        "<results>/literal/difficulty/{model}.csv",
+        output=paths.DIFFICULTY,
     log:
-        "<results>/logs/literal/{model}.log",
+        paths.log("literal/{model}"),
     wildcard_constraints:
-        model=one_of(models_of_kind(Weights)),
-    conda:
-        WEIGHTS_ENV
-    threads: lambda wildcards: model_needs(wildcards).threads
-    resources:
-        **as_resources(model_needs),
-    params:
-        lambda wildcards: reruns.difficulty(settings, wildcards.model),
-    script:
-        "../scripts/compare_difficulty.py"
+        model=one_of(LOCAL_MODELS),
+    shell:
+        RUN_STEP
 
 
 use rule table2 as controls with:
     input:
         scores_for("controls"),
-        expand("<results>/literal/difficulty/{model}.csv", model=settings.literal_backbones),
+        [paths.DIFFICULTY.fill(model=name) for name in settings.literal_backbones],
     output:
-        multiext("<results>/controls", ".csv", ".md", ".tex"),
-        "<results>/controls_statistics.csv",
+        **table_files("controls"),
     log:
-        "<results>/logs/controls.log",
-    params:
-        reruns.table(settings, "controls"),
+        paths.log("controls"),

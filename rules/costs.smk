@@ -6,11 +6,8 @@ rule costs:
     input:
         ledger_files(settings.cache),
     output:
-        "<results>/costs.csv",
+        output=paths.COSTS,
     log:
-        "<results>/logs/costs.log",
-    localrule: True
-    conda:
-        BASE_ENV
-    script:
-        "../scripts/costs.py"
+        paths.log("costs"),
+    shell:
+        RUN_STEP

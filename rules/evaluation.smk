@@ -1,68 +1,54 @@
+from metar.evaluation.benchmarks import is_held_out
+
+
 wildcard_constraints:
-    benchmark=one_of(BENCHMARKS),
+    benchmark=one_of(settings.evaluation.benchmarks),
+
+
+def if_held_out(files):
+    return lambda wildcards: files if is_held_out(settings, wildcards.benchmark) else []
 
 
 rule questions:
     input:
-        source=benchmark_source,
-        own_data=own_training_data,
+        if_held_out([paths.DATASET]),
+        own_data=if_held_out(paths.riddles_of_own_data(settings)),
     output:
-        "<results>/benchmarks/{benchmark}.parquet",
+        output=paths.QUESTIONS,
     log:
-        "<results>/logs/benchmarks/{benchmark}.log",
+        paths.log("benchmarks/{benchmark}"),
     priority: 1  # a missing benchmark should fail before anything is paid for
-    localrule: True
-    conda:
-        BASE_ENV
-    params:
-        lambda wildcards: reruns.questions(settings, wildcards.benchmark),
-    script:
-        "../scripts/questions.py"
+    shell:
+        RUN_STEP
 
 
 rule ask_weights:
     input:
-        questions=expand("<results>/benchmarks/{name}.parquet", name=BENCHMARKS),
-        weights=lambda wildcards: weights_of([wildcards.model]),
+        weights_asked_by("ask_weights"),
+        questions=for_each_benchmark(paths.QUESTIONS),
     output:
-        for_each_benchmark("responses.parquet"),
+        outputs=for_each_benchmark(paths.RESPONSES),
     log:
-        "<results>/logs/evaluation/{model}/responses.log",
+        paths.log("evaluation/{model}/responses"),
     wildcard_constraints:
-        model=one_of(models_of_kind(Weights)),
-    conda:
-        WEIGHTS_ENV
-    threads: lambda wildcards: model_needs(wildcards).threads
-    resources:
-        **as_resources(model_needs),
-    params:
-        lambda wildcards: reruns.responses(settings, wildcards.model),
-    script:
-        "../scripts/responses.py"
+        model=one_of(LOCAL_MODELS),
+    shell:
+        RUN_STEP
 
 
 use rule ask_weights as ask_endpoint with:
     wildcard_constraints:
-        model=one_of(models_of_kind(Endpoint)),
-
-
-localrules:
-    ask_endpoint,
+        model=one_of(name for name in ALL_MODELS if name not in LOCAL_MODELS),
 
 
 rule scores:
     input:
-        questions=expand("<results>/benchmarks/{name}.parquet", name=BENCHMARKS),
-        responses=for_each_benchmark("responses.parquet"),
+        questions=for_each_benchmark(paths.QUESTIONS),
+        responses=for_each_benchmark(paths.RESPONSES),
     output:
-        scores=for_each_benchmark("scores.parquet"),
-        records=for_each_benchmark("record.json"),
+        scores=for_each_benchmark(paths.SCORES),
+        records=for_each_benchmark(paths.RECORD),
     log:
-        "<results>/logs/evaluation/{model}/scores.log",
-    localrule: True
-    conda:
-        BASE_ENV
-    params:
-        reruns.scores(),
-    script:
-        "../scripts/scores.py"
+        paths.log("evaluation/{model}/scores"),
+    shell:
+        RUN_STEP

@@ -1,81 +1,48 @@
-ROUNDS = [f"{number:02}" for number in range(settings.riddles.max_rounds)]
-
-
 rule riddle_round:
     input:
-        previous=round_before,
-        weights=lambda wildcards: weights_of(round_models(wildcards)),
+        weights_asked_by("riddle_round"),
+        previous=lambda wildcards: paths.before_round(wildcards.kind, int(wildcards.number)),
     output:
-        "<results>/{kind,riddles|literal}/round_{number}.parquet",
+        output=paths.ROUND,
     log:
-        "<results>/logs/{kind}/round_{number}.log",
+        paths.log("{kind}/round_{number}"),
     wildcard_constraints:
-        number=one_of(ROUNDS),
-    conda:
-        WEIGHTS_ENV
-    threads: lambda wildcards: round_needs(wildcards).threads
-    resources:
-        **as_resources(round_needs),
-    params:
-        lambda wildcards: reruns.riddle_round(settings, wildcards.kind, int(wildcards.number)),
-    script:
-        "../scripts/riddle_round.py"
-
-
-if settings.riddles.reviewer in models_of_kind(Endpoint):
-
-    localrules:
-        riddle_round,
+        kind="riddles|literal",
+        number=one_of(f"{number:02}" for number in range(settings.riddles.max_rounds)),
+    shell:
+        RUN_STEP
 
 
 if settings.riddles.file:
 
     rule own_riddles:
-        input:
-            supplied(settings.riddles.file),
         output:
-            "<results>/riddles/dataset.parquet",
+            output=paths.DATASET,
         log:
-            "<results>/logs/riddles/dataset.log",
-        localrule: True
-        conda:
-            BASE_ENV
-        params:
-            source=settings.riddles.file,
-            holdout=settings.riddles.holdout,
-        script:
-            "../scripts/own_riddles.py"
+            paths.log("riddles/dataset"),
+        shell:
+            RUN_STEP
 
 else:
 
     rule dataset:
         input:
-            expand("<results>/riddles/round_{number}.parquet", number=ROUNDS),
+            rounds=paths.rounds(settings),
         output:
-            dataset="<results>/riddles/dataset.parquet",
-            rejected="<results>/riddles/rejected.parquet",
+            dataset=paths.DATASET,
+            rejected=paths.REJECTED,
         log:
-            "<results>/logs/riddles/dataset.log",
-        localrule: True
-        conda:
-            BASE_ENV
-        params:
-            holdout=settings.riddles.holdout,
-        script:
-            "../scripts/dataset.py"
+            paths.log("riddles/dataset"),
+        shell:
+            RUN_STEP
 
 
 rule export:
     input:
-        dataset_to_export,
+        dataset=paths.DATASET,
     output:
-        directory("<results>/riddles/export"),
+        folder=directory(paths.EXPORT),
     log:
-        "<results>/logs/riddles/export.log",
-    localrule: True
-    conda:
-        BASE_ENV
-    params:
-        reruns.solve_prompt(settings),
-    script:
-        "../scripts/export.py"
+        paths.log("riddles/export"),
+    shell:
+        RUN_STEP

@@ -1,41 +1,45 @@
+from metar.evaluation.rows import TABLES, models_in
+
+
+def scores_for(table):
+    files = [*for_each_benchmark(paths.SCORES), *for_each_benchmark(paths.RECORD)]
+    return [
+        file.fill(model=model) for model in models_in(TABLES[table](settings)) for file in files
+    ]
+
+
+def table_files(table):
+    formats = {"csv": "csv", "markdown": "md", "latex": "tex"}
+    files = {name: paths.TABLE.fill(table=table, format=end) for name, end in formats.items()}
+    return files | {"figures": paths.STATISTICS[table]}
+
+
 rule table2:
     input:
         scores_for("table2"),
     output:
-        multiext("<results>/table2", ".csv", ".md", ".tex"),
-        "<results>/statistics.csv",
+        **table_files("table2"),
     log:
-        "<results>/logs/table2.log",
-    localrule: True
-    conda:
-        BASE_ENV
-    params:
-        reruns.table(settings, "table2"),
-    script:
-        "../scripts/table.py"
+        paths.log("table2"),
+    shell:
+        RUN_STEP
 
 
 use rule table2 as table3 with:
     input:
         scores_for("table3"),
     output:
-        multiext("<results>/table3", ".csv", ".md", ".tex"),
-        "<results>/table3_statistics.csv",
+        **table_files("table3"),
     log:
-        "<results>/logs/table3.log",
-    params:
-        reruns.table(settings, "table3"),
+        paths.log("table3"),
 
 
 rule paper_comparison:
     input:
-        "<results>/table2.csv",
+        table2=table_files("table2")["csv"],
     output:
-        "<results>/paper_comparison.csv",
+        output=paths.PAPER_COMPARISON,
     log:
-        "<results>/logs/paper_comparison.log",
-    localrule: True
-    conda:
-        BASE_ENV
-    script:
-        "../scripts/paper_comparison.py"
+        paths.log("paper_comparison"),
+    shell:
+        RUN_STEP

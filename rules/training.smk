@@ -2,120 +2,92 @@ wildcard_constraints:
     run=one_of(settings.runs),
 
 
+def riddles_of(wildcards):
+    run = settings.runs[wildcards.run]
+    if run.data:
+        return paths.RUN_RIDDLES.fill(run=run.name)
+    return paths.LITERAL_DATASET if run.control == "literal" else paths.DATASET
+
+
+def backbone(wildcards):
+    return paths.WEIGHTS.fill(model=settings.runs[wildcards.run].backbone)
+
+
+def checkpoint_of(wildcards):
+    return paths.CHECKPOINT.fill(run=settings.trained[wildcards.model].run.name)
+
+
 rule run_riddles:
-    input:
-        lambda wildcards: supplied(settings.runs[wildcards.run].data),
     output:
-        "<results>/training/{run}/riddles.parquet",
+        output=paths.RUN_RIDDLES,
     log:
-        "<results>/logs/training/{run}/riddles.log",
+        paths.log("training/{run}/riddles"),
     priority: 1
-    localrule: True
-    conda:
-        BASE_ENV
-    params:
-        source=lambda wildcards: settings.runs[wildcards.run].data,
-        holdout=settings.riddles.holdout,
-    script:
-        "../scripts/own_riddles.py"
+    shell:
+        RUN_STEP
 
 
 rule training_data:
     input:
-        lambda wildcards: riddles_of(settings.runs[wildcards.run]),
+        dataset=riddles_of,
     output:
-        training="<results>/training/{run}/data.parquet",
-        held_out="<results>/training/{run}/held_out_data.parquet",
+        training=paths.TRAINING_DATA,
+        held_out=paths.HELD_OUT_DATA,
     log:
-        "<results>/logs/training/{run}/data.log",
-    localrule: True
-    conda:
-        BASE_ENV
-    params:
-        lambda wildcards: reruns.training_data(settings, wildcards.run),
-    script:
-        "../scripts/training_data.py"
+        paths.log("training/{run}/data"),
+    shell:
+        RUN_STEP
 
 
 rule check_training:
     input:
-        data="<results>/training/{run}/data.parquet",
-        backbone=lambda wildcards: weights_of([settings.runs[wildcards.run].backbone]),
+        backbone,
+        data=paths.TRAINING_DATA,
     output:
-        "<results>/training/{run}/checked.json",
+        output=paths.CHECKED,
     log:
-        "<results>/logs/training/{run}/check.log",
-    localrule: True
-    conda:
-        WEIGHTS_ENV
-    params:
-        lambda wildcards: reruns.training_checks(settings, wildcards.run),
-    script:
-        "../scripts/check_training.py"
+        paths.log("training/{run}/check"),
+    shell:
+        RUN_STEP
 
 
 rule rehearse:
     input:
-        data="<results>/training/{run}/data.parquet",
-        checked="<results>/training/{run}/checked.json",
+        backbone,
+        paths.CHECKED,
+        data=paths.TRAINING_DATA,
     output:
-        "<results>/training/{run}/rehearsed.json",
+        output=paths.REHEARSED,
     log:
-        "<results>/logs/training/{run}/rehearsal.log",
-    conda:
-        WEIGHTS_ENV
-    threads: lambda wildcards: rehearsal_needs(wildcards).threads
-    resources:
-        **as_resources(rehearsal_needs),
-    script:
-        "../scripts/rehearse.py"
-
-
-if not settings.compute.rehearse:
-
-    localrules:
-        rehearse,
+        paths.log("training/{run}/rehearsal"),
+    shell:
+        RUN_STEP
 
 
 rule train:
     input:
-        data="<results>/training/{run}/data.parquet",
-        held_out="<results>/training/{run}/held_out_data.parquet",
-        backbone=lambda wildcards: weights_of([settings.runs[wildcards.run].backbone]),
-        rehearsed="<results>/training/{run}/rehearsed.json",
+        backbone,
+        paths.REHEARSED,
+        data=paths.TRAINING_DATA,
+        held_out=paths.HELD_OUT_DATA,
     output:
-        checkpoint="<results>/training/{run}/checkpoint.json",
-        metrics="<results>/training/{run}/metrics.parquet",
-        held_out="<results>/training/{run}/held_out.parquet",
+        checkpoint=paths.CHECKPOINT,
+        metrics=paths.METRICS,
+        held_out_metrics=paths.HELD_OUT,
     log:
-        "<results>/logs/training/{run}/train.log",
-    conda:
-        WEIGHTS_ENV
-    threads: lambda wildcards: training_needs(wildcards).threads
-    resources:
-        **as_resources(training_needs),
-        mpi="",  # without this key the job runs inside `srun -n1`, and reaches only one node
-        tasks=lambda wildcards: training_needs(wildcards).nodes,
-        tasks_per_gpu=0,  # or `tasks` would be taken as that
-    params:
-        lambda wildcards: reruns.training(settings, wildcards.run),
-    script:
-        "../scripts/train.py"
+        paths.log("training/{run}/train"),
+    shell:
+        RUN_STEP
 
 
 rule export_model:
     input:
-        lambda wildcards: f"<results>/training/{settings.trained[wildcards.model].run.name}/checkpoint.json",
+        checkpoint=checkpoint_of,
     output:
-        directory("<results>/training/{model}/model"),
+        folder=directory(paths.MODEL),
     log:
-        "<results>/logs/training/{model}/export.log",
+        paths.log("training/{model}/export"),
     wildcard_constraints:
         model=one_of(settings.trained),
-    conda:
-        WEIGHTS_ENV
-    threads: lambda wildcards: export_needs(wildcards).threads
-    resources:
-        **as_resources(export_needs),
-    script:
-        "../scripts/export_model.py"
+    shell:
+        RUN_STEP

@@ -1,18 +1,15 @@
 rule weights:
     """Download a model or hash its folder, on the login host. The output says which and where."""
     input:
-        own_weights,
+        lambda wildcards: (
+            [paths.MODEL.fill(**wildcards)] if wildcards.model in settings.trained else []
+        ),
     output:
-        "<results>/weights/{model}.json",
+        paths.WEIGHTS,
     log:
-        "<results>/logs/weights/{model}.log",
+        paths.log("weights/{model}"),
     wildcard_constraints:
-        model=one_of(models_of_kind(Weights)),
+        model=one_of(LOCAL_MODELS),
     priority: 1  # a wrong name should fail before anything is paid for
-    localrule: True
-    conda:
-        BASE_ENV
-    params:
-        lambda wildcards: reruns.weights(settings, wildcards.model),
-    script:
-        "../scripts/weights.py"
+    shell:
+        RUN_STEP

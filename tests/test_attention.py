@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from verl.utils import ulysses
 from vllm_on_cpu import flash_attention  # noqa: F401
 
-from metar.training.plugins import attention, log_probs, probe
+from metar.training.plugins import attention, gpu_check, log_probs
 
 SMALL = {
     "vocab_size": 50,
@@ -111,12 +111,12 @@ def test_two_processes_share_the_sequences(tmp_path, monkeypatch):
     ],
 )
 def test_the_rehearsal_stops_at_a_wrong_kernel(monkeypatch, capsys, fault, seen_in):
-    monkeypatch.setattr(probe, "get_device_name", lambda: "cpu")
-    probe.check_attention(CONFIGS[2])
+    monkeypatch.setattr(gpu_check, "get_device_name", lambda: "cpu")
+    gpu_check.check_attention(CONFIGS[2])
     real = attention.varlen_attn
     monkeypatch.setattr(attention, "varlen_attn", lambda *a, **o: fault(real, *a, **o))
     with pytest.raises(SystemExit, match="would learn wrongly"):
-        probe.check_attention(CONFIGS[2])
+        gpu_check.check_attention(CONFIGS[2])
     assert seen_in in capsys.readouterr().out.splitlines()[-1]
 
 
@@ -126,14 +126,14 @@ def test_the_rehearsals_copy_has_each_kind_of_layer_and_its_own_output_layer(tmp
     config = transformers.Qwen3MoeConfig(**SMALL | experts | layers, tie_word_embeddings=False)
     transformers.Qwen3MoeForCausalLM(config).save_pretrained(tmp_path / "real")
     transformers.AutoTokenizer.from_pretrained(tiny_model).save_pretrained(tmp_path / "real")
-    probe.shrink(tmp_path / "real", tmp_path / "copy")
+    gpu_check.shrink(tmp_path / "real", tmp_path / "copy")
     copy = transformers.AutoModelForCausalLM.from_pretrained(tmp_path / "copy")
     assert [hasattr(layer.mlp, "experts") for layer in copy.model.layers] == [False, True]
     assert copy.lm_head.weight is not copy.model.embed_tokens.weight
 
 
 def test_log_probabilities_in_chunks_are_exact(monkeypatch):
-    monkeypatch.setattr(log_probs, "TOKENS_AT_ONCE", 4)
+    monkeypatch.setattr(log_probs, "CHUNK_TOKENS", 4)
     logits, labels = (
         (5 * torch.randn(2, 7, 50)).bfloat16().requires_grad_(),
         torch.randint(50, (2, 7)),

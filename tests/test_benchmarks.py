@@ -5,7 +5,7 @@ import json
 import socket
 from dataclasses import replace
 
-import httpx
+import httpx2
 import polars as pl
 import pytest
 from huggingface_hub.errors import GatedRepoError, RepositoryNotFoundError
@@ -109,7 +109,7 @@ def test_korbenchs_pins_are_those_of_the_real_files():
 def test_a_file_from_the_web_must_be_the_pinned_one(study, server):
     content = json.dumps({"data": []}).encode()
     pinned = WebFiles(server.address, {"a/b.jsonl": hashlib.sha256(content).hexdigest()}, 1)
-    with pytest.raises(MetarError, match="not the pinned file"):
+    with pytest.raises(MetarError, match="but the published one is"):
         fetch(study.settings, "korbench", pinned._replace(sha256={"a/b.jsonl": "0"}))
     assert (fetch(study.settings, "korbench", pinned)[0] / "a/b.jsonl").read_bytes() == content
 
@@ -121,7 +121,7 @@ def test_a_file_from_the_web_must_be_the_pinned_one(study, server):
 def test_a_gated_or_withdrawn_source_says_what_to_do(study, monkeypatch, kind, message):
     def refuse(**options):
         raise kind(
-            "401", response=httpx.Response(401, request=httpx.Request("GET", "http://127.0.0.1"))
+            "401", response=httpx2.Response(401, request=httpx2.Request("GET", "http://127.0.0.1"))
         )
 
     monkeypatch.setattr("huggingface_hub.snapshot_download", refuse)

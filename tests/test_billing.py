@@ -15,10 +15,10 @@ from support.server import Raw, completion, play_along
 
 from metar.config import Endpoint
 from metar.errors import MetarError
-from metar.models import Door
+from metar.models import ModelClient
 from metar.models.budget import BudgetReached
 from metar.models.completion import read_completion
-from metar.models.endpoint import Caller
+from metar.models.endpoint import EndpointClient
 from metar.models.probe import probe
 
 pytestmark = pytest.mark.usefixtures("quick_retries")
@@ -217,20 +217,20 @@ def test_a_check_shows_the_rate_that_a_model_really_charges(study, server):
     server.probe_script = lambda _: completion("ready", completion_tokens=2, cost=0.006)
     put_a_price_on(study, 1)
     assert not list(probe(study.settings, "weak"))
-    budget, entry = Door(study.settings, "test").budget, study.settings.models["weak"]
+    budget, entry = ModelClient(study.settings, "test").budget, study.settings.models["weak"]
     assert budget.left_usd() == pytest.approx(0.994)
-    assert budget.feared_usd("weak", entry, 0, 50) == pytest.approx(0.15)
+    assert budget.worst_uncapped_usd("weak", entry, 0, 50) == pytest.approx(0.15)
 
 
 def test_the_client_itself_makes_no_call_with_a_key_and_no_price(study, server):
     study.set("budget_usd", 1)
     study.set("models.weak.api_key_env", "TEST_KEY")
-    budget = Door(study.settings, "test").budget
+    budget = ModelClient(study.settings, "test").budget
 
     async def call():
-        caller = Caller("weak", study.settings.models["weak"], "key", budget)
-        async with caller.client:
-            await caller.reply(request("a"), print)
+        endpoint_client = EndpointClient("weak", study.settings.models["weak"], "key", budget)
+        async with endpoint_client.client:
+            await endpoint_client.reply(request("a"), print)
 
     with pytest.raises(MetarError, match="has a key but no price"):
         asyncio.run(call())
@@ -252,7 +252,7 @@ def at_once(study, *prompts):
 
     def one(own):
         with suppress(BudgetReached):
-            return texts(Door(settings, "test").ask_all(list(map(request, own))))
+            return texts(ModelClient(settings, "test").ask_all(list(map(request, own))))
 
     with ThreadPoolExecutor() as pool:
         return list(pool.map(one, prompts))

@@ -6,7 +6,7 @@ from support.tiny_model import train_tiny
 
 from metar.errors import MetarError
 from metar.files import digest
-from metar.models.weights import fetch_weights, locate
+from metar.models.weights import fetch_weights, read_manifest
 from metar.training.checkpoints import (
     Checkpoints,
     check_kept_steps,
@@ -68,16 +68,26 @@ def test_the_same_rows_written_again_are_the_same_run_and_other_rows_are_not(stu
     assert own(study) != before
 
 
-def test_checkpoints_of_version_0_1_are_found(study):
-    recipe = {
-        **{"nodes": 1, "gpus_per_node": 1, "seed": 0, "learning_rate": 0.003, "batch_size": 4},
-        **{"group_size": 4, "temperature": 1.0, "max_prompt_tokens": 32, "max_response_tokens": 6},
-        **{"clip_low": 0.2, "clip_high": 0.28, "dynamic_sampling": True},
-        **{"sequence_parallel": 4, "tensor_parallel": 2},
-    }
-    name = digest([[recipe, "cpu", "normalised", locate(study.settings, "tiny").identity], ROWS])
-    save(Checkpoints(study.settings.cache / "checkpoints/trained" / name), 5)
-    assert own(study).latest() == 5
+def test_a_renamed_run_goes_on_but_two_of_one_recipe_never_share_a_folder(study):
+    save(first := own(study), 4)
+    runs = [
+        {"name": name, "backbone": "tiny", "steps": n}
+        for name, n in zip("abc", (6, 8, 4), strict=True)
+    ]
+    study.set("training.runs", runs)
+    a, b, c = (
+        checkpoints_of(study.settings, run, study.data) for run in study.settings.runs.values()
+    )
+    assert a == c == first and b.latest() == 0
+
+
+def test_a_step_that_was_once_the_end_keeps_its_weights(study):
+    save(checkpoints := own(study), 5, 6)
+    checkpoints.mark_as_an_end(6)
+    save(checkpoints, 8)
+    checkpoints.prune(keep=[])
+    assert own(study) == checkpoints
+    assert [checkpoints.has(step) for step in (5, 6, 8)] == [False, True, True]
 
 
 def test_thinking_or_not_is_another_run(study):
@@ -88,7 +98,9 @@ def test_thinking_or_not_is_another_run(study):
 
 def stored_by_0_2_1(study, verl):
     recipe = study.settings.runs["trained"].fingerprint() | {"verl": verl}
-    name = digest([[recipe, "cpu", "normalised", locate(study.settings, "tiny").identity], ROWS])
+    name = digest(
+        [[recipe, "cpu", "normalised", read_manifest(study.settings, "tiny").identity], ROWS]
+    )
     save(Checkpoints(study.settings.cache / "checkpoints/trained" / name), 6)
     study.set("training.verl", verl)
 

@@ -6,7 +6,6 @@ from metar.config import Settings, Weights
 from metar.errors import MetarError
 from metar.evaluation.rows import models_in, table2
 from metar.prompts import render
-from metar.workflow.reruns import round_models
 from metar.workflow.study import configure
 
 OWN = {"base_url": "http://127.0.0.1:1/v1", "model": "mine"}
@@ -25,7 +24,8 @@ def test_the_open_weights_config_selects_no_endpoint():
     settings = settings_with(
         **yaml.safe_load((ROOT / "metar/configs/open-weights.yaml").read_text())
     )
-    names = [*round_models(settings, 0), *round_models(settings, 1), *models_in(table2(settings))]
+    names = [model for number in (0, 1) for _, model in settings.riddles.roles(number)]
+    names += models_in(table2(settings))
     assert {type(settings.model(name)) for name in names} == {Weights}
 
 

@@ -13,12 +13,11 @@ import pytest
 from support.mirror import Mirror
 from support.study import DEMO
 
-from metar.answers.sources import web
+from metar import web
 from metar.answers.sources.download import local_copy
+from metar.cluster.site import Site
 from metar.errors import MetarError
 from metar.workflow import preflight
-from metar.workflow.plan import Planned
-from metar.workflow.site import Site
 
 DUMP, NEWER = (random.Random(seed).randbytes(1_000_000) for seed in (1, 2))
 DROP = {"drop_after": 300_000}
@@ -179,8 +178,8 @@ def test_free_disk_is_checked_first(study, mirror, monkeypatch):
 
 def test_wikimedia_is_not_asked_without_a_contact(study):
     del study.config["wikidata"]
-    with pytest.raises(MetarError, match=r"wikidata\.contact"):
-        preflight.check(study.settings, [Planned("download", {"name": "dump"})], Site())
+    (problem,) = preflight.problems(study.settings, [study.job("download", name="dump")], Site())
+    assert "set wikidata.contact" in problem
 
 
 def test_through_snakemake_a_newer_dump_reruns_nothing_until_asked(study, mirror):

@@ -1,4 +1,4 @@
-"""The door to models, against a loopback server."""
+"""The model client, against a loopback server."""
 
 import json
 import resource
@@ -11,8 +11,8 @@ from support.calls import KEY, ask, counted, put_a_price_on, texts
 from support.server import Raw, ScriptedServer, completion
 
 from metar.errors import MetarError
-from metar.models import Door, Request
-from metar.models.endpoint import Caller
+from metar.models import ModelClient, Request
+from metar.models.endpoint import EndpointClient
 from metar.models.ledger import Ledger
 
 
@@ -187,8 +187,10 @@ def test_a_filtered_prompt_costs_only_its_own_reply_and_is_not_cached(study, ser
 )
 def test_each_provider_has_its_field_for_the_cap(paid, base_url, field):
     paid.set("models.weak.base_url", base_url)
-    caller = Caller("weak", paid.settings.models["weak"], KEY, Door(paid.settings, "").budget)
-    assert caller.fields == {"model": "weak", field: 50}
+    endpoint_client = EndpointClient(
+        "weak", paid.settings.models["weak"], KEY, ModelClient(paid.settings, "").budget
+    )
+    assert endpoint_client.fields == {"model": "weak", field: 50}
 
 
 @pytest.mark.parametrize("field", ["reasoning", "reasoning_content"])

@@ -5,12 +5,12 @@ from collections import Counter
 import pytest
 from support.server import play_along
 
+from metar import paths
 from metar.answers.table import answers_from_file
 from metar.evaluation.questions import write_questions
 from metar.evaluation.responses import write_responses
 from metar.riddles.rounds import play_round
 from metar.workflow.estimate import Estimate
-from metar.workflow.plan import Planned
 
 WORDS = [f"word {number}" for number in range(30)]
 
@@ -20,11 +20,12 @@ def make_riddles(study, server, words):
     words_file, settings = study.folder / "words.txt", study.settings
     words_file.write_text("\n".join(words))
     numbers = [f"{number:02}" for number in range(settings.riddles.max_rounds)]
-    rounds = [Planned("riddle_round", {"kind": "riddles", "number": n}) for n in numbers]
+    rounds = [
+        study.job("riddle_round", kind="riddles", number=n, pending=[paths.ANSWERS])
+        for n in numbers
+    ]
     foreseen = Counter()
-    for (_, model), count in Estimate(
-        settings, [Planned("own_answers", {}), *rounds]
-    ).calls.items():
+    for (_, model), count in Estimate(settings, rounds).calls.items():
         foreseen[model] += count
     server.requests.clear()
     files = [study.results / "answers.parquet"]
@@ -82,7 +83,7 @@ def test_responses_are_free_only_to_the_prompts_that_were_asked(study):
 
     def foreseen():
         write_questions(study.settings, "commonsenseqa", questions)
-        return Estimate(study.settings, [Planned("ask_endpoint", {"model": "weak"})]).calls.total()
+        return Estimate(study.settings, [study.job("ask_endpoint", model="weak")]).calls.total()
 
     assert foreseen() == 4 * 3
     write_responses(study.settings, "weak", [questions], [study.folder / "responses"])

@@ -6,14 +6,11 @@ import pytest
 from support.hub import made_up_hub
 from support.shapes import write_shape
 
-from metar.training.fit import MINI_BATCH
-from metar.workflow import ONLY_CHECK
-from metar.workflow.estimate import Estimate, Part, seconds_for
-from metar.workflow.fit import misfitting
-from metar.workflow.plan import Planned
-
-TRAIN = Planned("train", {"run": "run"})
-ASK = Planned("ask_weights", {"model": "big"})
+from metar.models.steps import role_problems
+from metar.step import Work
+from metar.training.feasibility import MINI_BATCH
+from metar.workflow import COMMAND
+from metar.workflow.estimate import Estimate, seconds_for
 
 
 @pytest.fixture
@@ -25,8 +22,12 @@ def study(study):
     return study
 
 
-def problems(study, *jobs):
-    return "\n".join(misfitting(study.settings, list(jobs), on_cluster=True))
+def problems(study):
+    train, ask = (
+        study.job("train", run="run", on_cluster=True),
+        study.job("ask_weights", model="big"),
+    )
+    return "\n".join([*train.step.problems(train), *role_problems(ask, *ask.roles)])
 
 
 def test_a_mixture_of_experts_on_the_hub_is_measured_without_its_weights(study):
@@ -37,7 +38,7 @@ def test_a_mixture_of_experts_on_the_hub_is_measured_without_its_weights(study):
     study.set("compute.gpu_memory_gb", 40)
     study.config["training"]["runs"][0]["nodes"] = 1
     with made_up_hub() as hub:
-        environment = study.environment | {"HF_ENDPOINT": hub.address, ONLY_CHECK: "1"}
+        environment = study.environment | {"HF_ENDPOINT": hub.address, COMMAND: "check"}
         done = subprocess.run(study.command(), env=environment, capture_output=True, text=True)
     said = done.stdout + done.stderr
     for expected in (
@@ -46,7 +47,7 @@ def test_a_mixture_of_experts_on_the_hub_is_measured_without_its_weights(study):
         "take 61 GB, and will not fit vLLM's share of 1 GPUs",
         "max_model_len is 50,000, but it reads 40,960",
         "takes no 'enable_thinkng'",
-        "run: 254.1, a guess at 112 GPU-seconds",
+        "run, 2 steps: 254.1, a guess at 112 GPU-seconds",
         "On these GPUs that is about 2.5 days",
     ):
         assert expected in said
@@ -72,9 +73,9 @@ def test_a_mixture_of_experts_on_the_hub_is_measured_without_its_weights(study):
     ],
 )
 def test_what_cannot_work_is_named(study, key, value, message):
-    assert problems(study, TRAIN, ASK) == ""
+    assert problems(study) == ""
     study.set(key, value)
-    assert message in problems(study, TRAIN, ASK)
+    assert message in problems(study)
 
 
 @pytest.mark.parametrize(
@@ -88,17 +89,17 @@ def test_a_users_own_table_is_counted(study, key, message):
     rows = [f"riddle {number},word {number}" for number in range(40)]
     (study.folder / "own.csv").write_text("\n".join(["riddle,answer", *rows]))
     study.set(key, str(study.folder / "own.csv"))
-    assert message in problems(study, TRAIN)
+    assert message in problems(study)
     study.set("training.batch_size", 32)
-    assert problems(study, TRAIN) == ""
+    assert problems(study) == ""
 
 
 @pytest.mark.parametrize(("gpus", "seconds"), [(0, 60), (256, 50), (320, 30), (384, 30), (64, 60)])
 def test_jobs_run_side_by_side_as_far_as_the_gpus_go(gpus, seconds):
-    jobs = [Part("", size * lasts, 1, 0, size) for size, lasts in ((64, 10), (64, 20), (256, 30))]
+    jobs = [Work("", size * lasts, 1, 0, size) for size, lasts in ((64, 10), (64, 20), (256, 30))]
     assert seconds_for(jobs, gpus) == seconds
 
 
 def test_the_days_are_the_hours_over_the_gpus(study):
-    estimate = Estimate(study.settings, [TRAIN])
+    estimate = Estimate(study.settings, [study.job("train", run="run")])
     assert estimate.days(64) == pytest.approx(2 * 4096 * 30 * 14.77 / 8.2 / 64 / 86400, rel=0.01)

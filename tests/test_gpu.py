@@ -12,10 +12,10 @@ HEADS = [(32, 8, 128, None), (40, 8, 128, None), (9, 3, 64, 4096)]
 
 @pytest.mark.parametrize(("heads", "shared", "width", "window"), HEADS)
 def test_the_kernel_agrees_with_plain_attention(capsys, heads, shared, width, window):
-    from metar.training.plugins import probe
+    from metar.training.plugins import gpu_check
 
     shape = {"num_attention_heads": heads, "num_key_value_heads": shared, "head_dim": width}
-    probe.check_attention(transformers.MistralConfig(**shape, sliding_window=window))
+    gpu_check.check_attention(transformers.MistralConfig(**shape, sliding_window=window))
     assert capsys.readouterr().out.count("differs from plain attention's by 0.") == 4
 
 

@@ -11,10 +11,10 @@ from support.tiny_model import riddles_about, train_tiny
 
 from metar.cluster.environment import python, variables
 from metar.cluster.installation import build_gpu_stack
-from metar.cluster.network import SEALED
+from metar.cluster.network import IN_NETWORK_NAMESPACE
 from metar.config import Endpoint
 from metar.models import Request, vllm_server
-from metar.models.endpoint import Caller
+from metar.models.endpoint import EndpointClient
 from metar.prompts import Message
 from metar.training.checks import check_run
 
@@ -48,7 +48,7 @@ def settings():
 
 
 def run(settings, *arguments):
-    command = [*SEALED, python(settings), "-P", "-c", *arguments]
+    command = [*IN_NETWORK_NAMESPACE, python(settings), "-P", "-c", *arguments]
     environment = variables(settings) | {"METAR_CLUSTER_ID": "test"}
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
@@ -60,7 +60,9 @@ def test_vllm_reads_our_arguments_and_requests_as_we_mean_them(settings):
     command = vllm_server.command(Path("python"), "qwq", entry, Path("/my étude/model"), Path("/s"))
     endpoint = Endpoint(base_url="http://127.0.0.1:8123/v1", model="qwq", sampling=entry.sampling)
     request = Request("test", "qwq", (Message("user", "a"), Message("assistant", "b")))
-    body = Caller("qwq", endpoint, None, type("Budget", (), {"halt": None}))._body(request, 7)
+    body = EndpointClient("qwq", endpoint, None, type("Budget", (), {"stop": None}))._body(
+        request, 7
+    )
     given = json.dumps([command[command.index("serve") + 1 :], body])
     parsed, read, unknown_fields = json.loads(run(settings, VLLMS_READING, given))
     assert (parsed["model_tag"], parsed["served_model_name"]) == ("/my étude/model", ["qwq"])
@@ -83,10 +85,10 @@ def test_this_torch_takes_our_call_of_its_kernel(settings):
     program = f"""
 import sys, transformers
 sys.path.append({str(ROOT / "tests/vllm_on_cpu")!r})
-from metar.training.plugins import probe
+from metar.training.plugins import gpu_check
 from vllm_on_cpu import flash_attention
-probe.get_device_name = lambda: "cpu"
-probe.check_attention(transformers.Qwen3Config(num_key_value_heads=8))
+gpu_check.get_device_name = lambda: "cpu"
+gpu_check.check_attention(transformers.Qwen3Config(num_key_value_heads=8))
 """
     assert "gradient of the values differs from plain attention's by 0." in run(settings, program)
 

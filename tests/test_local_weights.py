@@ -12,9 +12,9 @@ from support.rounds import outcomes, play
 from support.tiny_model import untrained
 
 from metar.errors import MetarError
-from metar.models import Door, Request, decoding
+from metar.models import ModelClient, Request, decoding
 from metar.models.decoding import Task, generate
-from metar.models.weights import fetch_weights, locate
+from metar.models.weights import fetch_weights, read_manifest
 from metar.progress import Progress
 from metar.prompts import Message
 from metar.riddles.review import review
@@ -67,20 +67,20 @@ def test_a_sample_does_not_depend_on_its_batch():
     assert [together[i] for i in range(10)] == [next(generate(MODEL, [t], {0}))[1] for t in tasks]
 
 
-def door(study, folder, **sampling):
+def client(study, folder, **sampling):
     study.set("models.tiny", {"weights": str(folder), "sampling": sampling})
     fetch_weights(study.settings, "tiny")
-    return Door(study.settings, "test")
+    return ModelClient(study.settings, "test")
 
 
 def test_repeats_differ_and_a_reply_can_be_begun_or_cut_off(study, tiny_model):
-    replies = door(study, tiny_model).ask_all(
+    replies = client(study, tiny_model).ask_all(
         [Request("test", "tiny", HELLO, n) for n in range(16)]
     )
     assert {reply.text for reply in replies} == {"<answer> cat </answer>", "<answer> dog </answer>"}
     begun = Request("test", "tiny", (*HELLO, Message("assistant", "<answer> dog")))
-    assert door(study, tiny_model).ask_all([begun])[0].text == "<answer> dog</answer>"
-    (short,) = door(study, tiny_model, max_tokens=2).ask_all([Request("test", "tiny", HELLO)])
+    assert client(study, tiny_model).ask_all([begun])[0].text == "<answer> dog</answer>"
+    (short,) = client(study, tiny_model, max_tokens=2).ask_all([Request("test", "tiny", HELLO)])
     assert (short.finish_reason, short.input_tokens, short.output_tokens) == ("length", 6, 2)
 
 
@@ -92,7 +92,7 @@ def test_the_context_and_the_templates_arguments_shape_a_reply(study, tiny_model
     def reply(**keys):
         study.set("models.tiny", {"weights": str(copy), **keys})
         fetch_weights(study.settings, "tiny")
-        return Door(study.settings, "test").ask_all([Request("test", "tiny", HELLO)])[0]
+        return ModelClient(study.settings, "test").ask_all([Request("test", "tiny", HELLO)])[0]
 
     assert reply().output_tokens == 4
     assert reply(max_model_len=8).output_tokens == 2
@@ -106,17 +106,17 @@ def test_replies_follow_the_weights_and_not_their_path(study, tiny_model, monkey
     )
     copy = shutil.copytree(tiny_model, study.folder / "copy")
     for folder in (tiny_model, copy):
-        door(study, folder, max_tokens=4).ask_all([Request("test", "tiny", HELLO)])
+        client(study, folder, max_tokens=4).ask_all([Request("test", "tiny", HELLO)])
     assert loaded == [tiny_model]
     untrained().save_pretrained(copy)
-    door(study, copy, max_tokens=4).ask_all([Request("test", "tiny", HELLO)])
+    client(study, copy, max_tokens=4).ask_all([Request("test", "tiny", HELLO)])
     assert loaded == [tiny_model, copy]
 
 
 @pytest.mark.parametrize(("margin", "accepted"), [(-100, True), (100, False)])
 def test_the_review_margin_decides(study, tiny_model, margin, accepted):
     study.config["riddles"] |= {"reviewer": "tiny", "review_margin": margin}
-    opened = door(study, tiny_model)
+    opened = client(study, tiny_model)
     (verdicts,) = opened.run(
         lambda r: review(opened, r, ["cat", "dog"]), ["a b"], Progress("", 1, "")
     )
@@ -132,19 +132,19 @@ def test_a_hub_model_stays_at_the_commit_of_its_first_use(study, tiny_model, mon
         )
 
     monkeypatch.setattr("huggingface_hub.snapshot_download", snapshot_download)
-    door(study, "some/model")
+    client(study, "some/model")
     newest[0] = "second"
-    assert locate(door(study, "some/model").settings, "tiny").identity == "first"
+    assert read_manifest(client(study, "some/model").settings, "tiny").identity == "first"
     study.set("models.tiny.revision", "second")
     fetch_weights(study.settings, "tiny")
-    assert locate(study.settings, "tiny").identity == "second"
+    assert read_manifest(study.settings, "tiny").identity == "second"
 
 
 def test_what_cannot_run_is_named(study, tiny_model):
     with pytest.raises(MetarError, match=r"models\.tiny: .*nowhere is not a folder"):
-        door(study, study.folder / "nowhere")
+        client(study, study.folder / "nowhere")
     with pytest.raises(MetarError, match="reads 512 tokens"):
-        door(study, tiny_model).ask_all([Request("test", "tiny", (Message("user", "a " * 600),))])
+        client(study, tiny_model).ask_all([Request("test", "tiny", (Message("user", "a " * 600),))])
     transformers.T5Config().save_pretrained(study.folder / "t5")
     with pytest.raises(MetarError, match="only decoder models"):
         decoding.load_model(study.folder / "t5")
@@ -152,7 +152,7 @@ def test_what_cannot_run_is_named(study, tiny_model):
 
 def test_weights_mix_with_endpoints_and_each_takes_one_batch_a_stage(study, tiny_model, caplog):
     caplog.set_level("INFO")
-    door(study, tiny_model, max_tokens=6, temperature=0)
+    client(study, tiny_model, max_tokens=6, temperature=0)
     study.set("riddles.solvers", ["strong", "tiny"])
     study.set("prompts.solve", [{"user": "{{ riddle }}"}])
     (path,) = play(study, [f"thing {number}" for number in range(30)])

@@ -17,9 +17,9 @@ from metar.evaluation.responses import write_responses
 from metar.evaluation.scores import write_scores
 from metar.evaluation.statistics import read_statistics
 from metar.evaluation.tables import write_table
-from metar.models import Door, Reply
-from metar.models.endpoint import Caller
-from metar.models.exchange import ending
+from metar.models import ModelClient, Reply
+from metar.models.endpoint import EndpointClient
+from metar.models.messages import ending
 from metar.models.probe import probe
 
 pytestmark = pytest.mark.usefixtures("quick_retries")
@@ -149,9 +149,9 @@ def test_a_blank_that_persists_is_paid_for_and_costs_only_its_item(study, server
 def test_an_own_server_may_end_its_text_at_once(study):
     sent, kept, body = [], [], completion("", completion_tokens=1).body
     own = httpx2.MockTransport(lambda asked: sent.append(asked) or httpx2.Response(200, json=body))
-    budget = Door(study.settings, "test").budget
-    caller = Caller("weak", study.settings.models["weak"], None, budget, own)
-    assert [asyncio.run(caller.reply(request("a"), kept.append))] == kept
+    budget = ModelClient(study.settings, "test").budget
+    endpoint_client = EndpointClient("weak", study.settings.models["weak"], None, budget, own)
+    assert [asyncio.run(endpoint_client.reply(request("a"), kept.append))] == kept
     assert (kept[0].text, kept[0].finish_reason, len(sent)) == ("", "stop", 1)
 
 
@@ -294,8 +294,8 @@ def test_no_setting_or_key_follows_a_redirect(study, openai_settings, host, sett
 
     async def call():
         entry = Endpoint(base_url=f"https://{host}/v1?key={KEY}", model="m")
-        budget = Door(study.settings, "test").budget
-        await Caller("m", entry, KEY, budget, httpx2.MockTransport(respond)).reply(
+        budget = ModelClient(study.settings, "test").budget
+        await EndpointClient("m", entry, KEY, budget, httpx2.MockTransport(respond)).reply(
             request("a"), print
         )
 

@@ -56,6 +56,6 @@ def test_every_rollout_has_one_fate():
     }
     counts = account(groups, trained={"a"})
     assert [
-        counts[f"{fate}_tokens"] for fate in ("trained", "all_right", "all_wrong", "surplus")
+        counts[f"{kind}_tokens"] for kind in ("trained", "all_right", "all_wrong", "surplus")
     ] == [10, 20, 30, 40]
     assert (counts["rollouts"], counts["surplus_rollouts"], counts["accuracy"]) == (16, 4, 0.5)

@@ -155,13 +155,13 @@ def test_time_limits():
 def test_a_site_is_described_once(study):
     assert (
         not {"slurm_account", "slurm_partition", "qos"}
-        & resources.of(study.settings, resources.Needs()).keys()
+        & resources.of(study.settings, resources.Resources()).keys()
     )
     study.set(
         "compute", {"device": "cuda", "account": 1234, "partition": "big", "cpu_partition": "small"}
     )
     on_gpus, on_cpus = (
-        resources.of(study.settings, resources.Needs(gres=gres)) for gres in ("gpu:1", "")
+        resources.of(study.settings, resources.Resources(gres=gres)) for gres in ("gpu:1", "")
     )
     assert (on_gpus["slurm_account"], on_gpus["slurm_partition"], on_cpus["slurm_partition"]) == (
         "1234",
@@ -194,7 +194,7 @@ def test_only_a_running_job_that_gets_somewhere_requeues(
     monkeypatch.setenv("METAR_SUBMITTED", "1")
     with (
         pytest.raises(MetarError, match=message),
-        requeue.outlasting_the_time_limit(lambda: saved[0], ""),
+        requeue.requeue_before_time_limit(lambda: saved[0], ""),
     ):
         saved[0] = progress
         time.sleep(30)

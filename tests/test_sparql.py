@@ -22,7 +22,8 @@ def service(study, monkeypatch):
 
 
 def classes(study, taxonomy=DEMO / "taxonomy.tsv"):
-    sparql.query_classes(study.settings, taxonomy, study.folder / "classes")
+    study.set("answers.taxonomy", str(taxonomy))
+    sparql.query_classes(study.settings, study.folder / "classes")
     return pl.read_parquet(study.folder / "classes")
 
 
@@ -89,7 +90,7 @@ def test_a_service_that_always_fails_gets_few_queries(study, service, status, se
 
 
 def test_a_restart_or_a_greater_depth_asks_about_no_item_twice(study, service, monkeypatch):
-    monkeypatch.setattr(sparql, "ITEMS_A_QUERY", 7)
+    monkeypatch.setattr(sparql, "ITEMS_PER_QUERY", 7)
     service.script = lambda query, body: (403, b"") if len(service.requests) == 5 else (200, body)
     study.set("answers.max_depth", 1)
     with pytest.raises(MetarError, match="403"):

@@ -15,10 +15,7 @@ from support.calls import KEY, put_a_price_on
 from support.server import Raw, block, completion, play_along, unmask
 from support.study import Study
 
-from metar.errors import MetarError
 from metar.workflow import preflight
-from metar.workflow.plan import Planned
-from metar.workflow.site import Site
 
 DATASET = "results/riddles/dataset.parquet"
 
@@ -78,13 +75,13 @@ def test_every_model_is_checked_before_the_first_draft(study, server):
 
 
 def test_an_announced_shutdown_is_a_warning_until_it_is_near(study, server, caplog):
-    jobs = [Planned("riddle_round", {"kind": "riddles", "number": "00"})]
+    jobs = [study.job("riddle_round", kind="riddles", number="00")]
     server.listed = [{"id": "weak", "shutdown_date": str(date.today() + timedelta(days=30))}]
-    preflight.check(study.settings, jobs, Site())
+    assert not list(preflight.probes(study.settings, jobs, may_spend=True))
     assert "will shut weak down" in caplog.text
     server.listed = [{"id": "weak", "shutdown_date": str(date.today())}, {"id": "strong"}]
-    with pytest.raises(MetarError, match=r"models\.weak: its provider shuts weak down"):
-        preflight.check(study.settings, jobs, Site())
+    (problem,) = preflight.probes(study.settings, jobs, may_spend=True)
+    assert problem.startswith("models.weak: its provider shuts weak down")
 
 
 def varied(model, prompt):

@@ -7,8 +7,8 @@ from scipy.special import expit
 from scipy.stats import ttest_rel
 from support.study import settings_with
 
-from metar.evaluation import inference, rows
-from metar.evaluation.inference import Sample
+from metar.evaluation import rows, significance
+from metar.evaluation.significance import Sample
 from metar.evaluation.statistics import statistics
 
 TRIALS = 2000
@@ -41,7 +41,7 @@ def simulated(design, gain):
             ):
                 chances = expit(ease + random.normal(0, 0.5, questions) + shift)
                 side.append(Sample(random.binomial(repeats, chances) / repeats, repeats))
-        yield inference.score(trained), inference.difference(trained, backbone), truth
+        yield significance.score(trained), significance.difference(trained, backbone), truth
 
 
 @pytest.mark.parametrize("design", DESIGNS)
@@ -62,7 +62,7 @@ def test_equal_models_differ_5_per_cent_of_the_time(design):
 def test_one_seed_and_one_benchmark_is_the_paired_t_test():
     one, other = np.random.default_rng(0).binomial(8, 0.5, (2, 1, 40)) / 8
     ours, scipys = (
-        inference.difference([Sample(one, 8)], [Sample(other, 8)]),
+        significance.difference([Sample(one, 8)], [Sample(other, 8)]),
         ttest_rel(one[0], other[0]),
     )
     assert ours[1:] == pytest.approx((*scipys.confidence_interval(), scipys.pvalue))
@@ -70,13 +70,13 @@ def test_one_seed_and_one_benchmark_is_the_paired_t_test():
 
 def test_a_few_questions_that_agree_prove_little():
     right, wrong = Sample(np.ones((1, 3)), 1), Sample(np.zeros((1, 3)), 1)
-    assert inference.difference([right], [wrong]).p_value > 0.05
-    assert inference.score([right]).low < 0.5
-    assert inference.score([Sample(np.ones((1, 1)), 9)]) == (1, None, None, None)
+    assert significance.difference([right], [wrong]).p_value > 0.05
+    assert significance.score([right]).low < 0.5
+    assert significance.score([Sample(np.ones((1, 1)), 9)]) == (1, None, None, None)
 
 
 def test_holm():
-    assert inference.holm([0.03, 0.01, 0.04, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
+    assert significance.holm([0.03, 0.01, 0.04, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
 
 
 def with_runs(*runs, **others):

@@ -11,7 +11,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from metar.errors import MetarError
-from metar.tables import LONGEST_CELL, MOST_BYTES, limits, read_table, with_unambiguous_aliases
+from metar.tables import limits, read_table, with_unambiguous_aliases
+from metar.tables.limits import MAX_BYTES, MAX_CELL_LENGTH
 
 CLEAN = [
     {"answer": "NA", "aliases": ["null", "n/a"]},
@@ -135,7 +136,7 @@ def test_what_is_past_a_limit_is_refused_under_a_cap_on_memory(tmp_path):
     with zipfile.ZipFile(
         tmp_path / "packed.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1
     ) as archive:
-        archive.writestr("sheet.xml", bytes(MOST_BYTES + 1))
+        archive.writestr("sheet.xml", bytes(MAX_BYTES + 1))
     pl.select(answer=pl.repeat("a", 10**6)).write_parquet(tmp_path / "long.parquet")
     (tmp_path / "long.txt").write_text("\n" * 10**7)
     (tmp_path / "wide.csv").write_text("answer\n" + "a" * 10**6)
@@ -143,7 +144,7 @@ def test_what_is_past_a_limit_is_refused_under_a_cap_on_memory(tmp_path):
 
 
 def test_a_text_that_is_stored_once_counts_each_time_that_it_is_used(tmp_path):
-    cell = "a" * LONGEST_CELL
+    cell = "a" * MAX_CELL_LENGTH
     repeated = pa.DictionaryArray.from_arrays(pa.array([0] * 45_000), [cell])
     in_a_list = pa.ListArray.from_arrays([0, 45_000], repeated)
     pq.write_table(pa.table({"answer": repeated}), tmp_path / "a.parquet", store_schema=False)
@@ -161,7 +162,7 @@ def test_a_text_that_is_stored_once_counts_each_time_that_it_is_used(tmp_path):
 
 @pytest.mark.parametrize("suffix", [".csv", ".txt", ".jsonl", ".parquet", ".xlsx"])
 def test_the_limit_counts_rows_of_data_and_nothing_else(tmp_path, monkeypatch, suffix):
-    monkeypatch.setattr(limits, "MOST_ROWS", 3)
+    monkeypatch.setattr(limits, "MAX_ROWS", 3)
 
     def read_so_many(count):
         path, table = tmp_path / f"a{suffix}", pl.DataFrame({"answer": list("abcd"[:count])})

@@ -38,8 +38,8 @@ def test_training_raises_accuracy_and_is_not_repeated(study):
     assert (backbone[0], trained[0]) == ("tiny", "trained")
     assert 35 < float(backbone[1]) < 65 < float(trained[1])
 
-    fates = [f"{fate}_rollouts" for fate in ("trained", "all_right", "all_wrong", "surplus")]
-    assert metrics[fates].sum_horizontal().to_list() == metrics["rollouts"].to_list()
+    kinds = [f"{kind}_rollouts" for kind in ("trained", "all_right", "all_wrong", "surplus")]
+    assert metrics[kinds].sum_horizontal().to_list() == metrics["rollouts"].to_list()
     assert (metrics["trained_tokens"] == 16 * metrics["response_length"]).all()
 
     study.set("evaluation.benchmarks", ["riddles", "commonsenseqa"])

@@ -18,10 +18,10 @@ from verl.utils.config import omega_conf_to_dataclass, validate_config
 from metar.config import verl_keys
 from metar.training.checkpoints import Checkpoints
 from metar.training.launch import Launch
-from metar.training.layout import Layout
 from metar.training.metrics import COLUMNS, next_log, read_metrics
 from metar.training.overrides import overrides
-from metar.training.plugins import inspection
+from metar.training.parallelism import Parallelism
+from metar.training.plugins import validate_config as config_check
 from metar.training.plugins.reward import reward
 from metar.training.rehearsal import small_run
 
@@ -91,7 +91,7 @@ def test_the_rehearsal_keeps_the_runs_keys_and_verl_accepts_it(composed):
     actor = {"ppo_mini_batch_size": 64, "optim.weight_decay": 0.3, "fsdp_config.fsdp_size": 8}
     own = {"actor_rollout_ref.actor": actor, "trainer.rollout_data_dir": "dumps"}
     run = RUNS[0].model_copy(update={"verl": own})
-    config = composed(small_run(run, Layout(4, 2, 8704)))
+    config = composed(small_run(run, Parallelism(4, 2, 8704)))
     validate_config(config, use_reference_policy=False, use_critic=False)
     actor, rollout = config.actor_rollout_ref.actor, config.actor_rollout_ref.rollout
     assert (actor.optim.weight_decay, config.trainer.rollout_data_dir) == (0.3, None)
@@ -126,7 +126,7 @@ def test_a_value_that_verl_would_misread_is_refused(tmp_path, key, value, messag
     )
     given = overrides(Launch(SETTINGS, run, backbone, tmp_path, None, Checkpoints(tmp_path)), {})
     with pytest.raises(SystemExit, match=message):
-        inspection.composed(given)
+        config_check.composed(given)
 
 
 def test_an_update_is_rounded_up_to_what_three_nodes_can_share(composed):

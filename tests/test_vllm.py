@@ -13,9 +13,9 @@ from support.slurm_cluster import wait_until
 from support.tiny_model import riddles_about, train_tiny
 
 from metar.errors import MetarError
-from metar.models import Door, Request
-from metar.models.exchange import Pending
+from metar.models import ModelClient, Request
 from metar.models.ledger import Ledger
+from metar.models.messages import PendingRequest
 from metar.models.vllm import Vllm
 from metar.models.weights import fetch_weights
 from metar.progress import Progress
@@ -36,7 +36,7 @@ def study(study, tiny_model, monkeypatch, quick_retries):
 
 def ask(study, *requests):
     fetch_weights(study.settings, "tiny")
-    return Door(study.settings, "test").ask_all(requests)
+    return ModelClient(study.settings, "test").ask_all(requests)
 
 
 def samples(count):
@@ -53,7 +53,7 @@ def test_replicas_share_one_batch_with_the_entrys_settings_and_no_proxy(
 ):
     for name in ("http_proxy", "HTTP_PROXY", "all_proxy"):
         monkeypatch.setenv(name, server.address)
-    monkeypatch.setattr("metar.models.door.ITEMS_AT_ONCE", 2)
+    monkeypatch.setattr("metar.models.client.MAX_CONCURRENT_ITEMS", 2)
     copy = shutil.copytree(tiny_model, study.folder / "copy")
     with (copy / "chat_template.jinja").open("a") as template:
         template.write("{% if begun %}<answer> {% endif %}")
@@ -79,7 +79,9 @@ def test_replicas_share_one_batch_with_the_entrys_settings_and_no_proxy(
 def test_a_server_is_private_and_is_started_again_once(study, tiny_model, caplog):
     study.set("compute.stall_minutes", 0.2)
     settings, kept = study.settings, []
-    jobs = [Pending(f"{n:07x}", request, kept.append) for n, request in enumerate(samples(16))]
+    jobs = [
+        PendingRequest(f"{n:07x}", request, kept.append) for n, request in enumerate(samples(16))
+    ]
 
     async def serve():
         ledger = Ledger(settings.cache, "test")

@@ -6,12 +6,12 @@ import subprocess
 
 import pytest
 from support.server import play_along
+from support.shapes import write_shape
 from support.study import ROOT, SNAKEMAKE
 
 from metar.cluster import resources
+from metar.cluster.site import Site
 from metar.workflow import preflight
-from metar.workflow.plan import Planned
-from metar.workflow.site import Site
 
 TABLE = "results/table2.csv"
 
@@ -27,7 +27,7 @@ def test_from_the_dump_to_the_table_and_then_only_what_changed(study, server):
     assert len(study.table("evaluation/weak/commonsenseqa/scores.parquet")) == 4 * 3
     paid = len(server.requests)
 
-    study.config["models"]["weak"] |= {"concurrency": 2, "base_url": f"{server.address}/other"}
+    study.config["models"]["weak"] |= {"concurrency": 2}
     study.set("budget_usd", 5)
     assert study.planned(TABLE) == set()
 
@@ -45,19 +45,6 @@ def test_from_the_dump_to_the_table_and_then_only_what_changed(study, server):
 
     study.set("models.writer.sampling", {"temperature": 0.3})
     assert study.planned("results/riddles/dataset.parquet") == {"riddle_round", "dataset"}
-
-
-def test_rounds_of_an_earlier_version_are_not_judged_and_paid_for_again_unasked(study, server):
-    dataset, first = "results/riddles/dataset.parquet", study.results / "riddles/round_00.parquet"
-    study.config["models"]["writer"]["price"] = {"input": 1, "output": 1}
-    study.set("budget_usd", 5)
-    study.run(dataset)
-    study.table(first).write_parquet(first)  # as 0.2.1 wrote it
-    (study.results / "answers.parquet").touch()
-    stored = first.read_bytes()
-    assert "an earlier version of METAR" in study.run(dataset, "--forcerun=answers", succeeds=False)
-    study.run(dataset, "--touch", "--no-hooks")
-    assert (study.planned(dataset), first.read_bytes()) == (set(), stored)
 
 
 def test_own_answers_and_own_riddles_skip_their_stages(study):
@@ -139,7 +126,7 @@ def test_no_riddle_passing_says_what_to_change(study, server):
 @pytest.mark.parametrize(
     ("key", "value", "on_cluster", "message"),
     [
-        ("models.weak", {"weights": "a/b"}, True, "all endpoints"),
+        ("models.weak", {"weights": "./a/b"}, True, "all endpoints"),
         ("models.weak.api_key_env", "PATH", False, "has a key but no price"),
         ("riddles.review_margin", 2, False, "needs a reviewer with `weights`"),
         ("prompts.draft", [{"user": "{{ answer }}"}, {"assistant": "I"}], False, "only weights"),
@@ -153,15 +140,16 @@ def test_a_run_that_cannot_finish_does_not_start(
     study, monkeypatch, key, value, on_cluster, message
 ):
     monkeypatch.setenv("PATH", str(study.folder))  # no SLURM and no NVIDIA driver
-    study.set("training.runs", [{"name": "run", "backbone": "qwen3-8b", "steps": 1}])
+    study.set("training.runs", [{"name": "run", "backbone": "big", "steps": 1}])
+    study.set("models.big", {"weights": str(write_shape("qwen3-8b", study.folder / "big"))})
     study.set("training.batch_size", 4)
 
     def problems():
-        settings, wildcards = study.settings, {"kind": "riddles", "number": "00", "run": "run"}
+        settings = study.settings
         needs = resources.of(settings, resources.for_training(settings, settings.runs["run"]))
-        jobs = [Planned(rule, wildcards) for rule in ("answers", "riddle_round", "training_data")]
-        jobs.append(Planned("train", wildcards, needs))
-        return "\n".join(preflight.problems(settings, jobs, Site(on_cluster), may_spend=True))
+        jobs = [study.job("riddle_round", kind="riddles", number="00", on_cluster=on_cluster)]
+        jobs.append(study.job("train", run="run", resources=needs))
+        return "\n".join(preflight.problems(settings, jobs, Site(on_cluster)))
 
     assert not re.search(message, problems())
     study.set(key, value)

@@ -2,11 +2,21 @@
 
 from typing import NamedTuple
 
+from metar import paths
 from metar.config import Settings
 from metar.evaluation.benchmarks import is_held_out
-from metar.evaluation.rows import TABLES
+from metar.evaluation.rows import TABLES, models_in
+from metar.paths import ResultPath
 
-DATASET = "riddles/dataset.parquet"
+SHOWN_SETTINGS = {
+    "answers",
+    "matching",
+    "riddles",
+    "training",
+    "benchmarks",
+    "evaluation",
+    "analysis",
+}
 
 
 class Figure(NamedTuple):
@@ -63,48 +73,41 @@ FIGURES = {
 }
 
 
-def rounds(settings: Settings) -> list[str]:
-    count = 0 if settings.riddles.file else settings.riddles.max_rounds
-    return [f"riddles/round_{number:02}.parquet" for number in range(count)]
-
-
 def analysed_run(settings: Settings) -> str | None:
     return settings.analysis.run or next(iter(settings.runs), None)
 
 
-def responses_of(settings: Settings, model: str) -> list[str]:
-    return [
-        f"evaluation/{model}/{name}/responses.parquet" for name in settings.evaluation.benchmarks
-    ]
+def responses_of(settings: Settings, model: str) -> list[ResultPath]:
+    return paths.for_each_benchmark(settings, paths.RESPONSES, model=model)
 
 
-def riddle_figures(settings: Settings) -> dict[str, list[str]]:
+def riddle_figures(settings: Settings) -> dict[str, list[ResultPath]]:
     if settings.riddles.file:
-        return {"taxonomy": [DATASET]}
+        return {"taxonomy": [paths.DATASET]}
     return {
-        "taxonomy": [DATASET, "answers.parquet"],
-        "solvers": rounds(settings),
-        "rounds": rounds(settings),
+        "taxonomy": [paths.DATASET, paths.ANSWERS],
+        "solvers": paths.rounds(settings),
+        "rounds": paths.rounds(settings),
     }
 
 
-def training_figures(settings: Settings) -> dict[str, list[str]]:
+def training_figures(settings: Settings) -> dict[str, list[ResultPath]]:
     if not (run := analysed_run(settings)):
         return {}
-    metrics = [f"training/{name}/metrics.parquet" for name in settings.runs]
+    metrics = [paths.METRICS.fill(run=name) for name in settings.runs]
     responses = responses_of(settings, run)
     return {
-        "differences": ["statistics.csv"],
+        "differences": [paths.STATISTICS["table2"]],
         "training": metrics,
-        "response_length": [f"training/{name}/held_out.parquet" for name in settings.runs],
+        "response_length": [paths.HELD_OUT.fill(run=name) for name in settings.runs],
         "rollouts": metrics,
-        "embeddings": ["analysis/embeddings.parquet"],
+        "embeddings": [paths.EMBEDDINGS],
         "vocabulary": responses,
         "words": responses + responses_of(settings, settings.runs[run].backbone),
     }
 
 
-def figures(settings: Settings) -> dict[str, list[str]]:
+def figures(settings: Settings) -> dict[str, list[ResultPath]]:
     return riddle_figures(settings) | training_figures(settings)
 
 
@@ -115,20 +118,39 @@ def has_own_riddles(settings: Settings) -> bool:
     return asks_held_out or trains_on_it or bool(settings.riddles.file)
 
 
-def tables(settings: Settings) -> dict[str, str]:
-    """Each table that has rows, with the file of its statistics."""
-    return {
-        name: "statistics.csv" if name == "table2" else f"{name}_statistics.csv"
-        for name, rows in TABLES.items()
-        if name == "table2" or rows(settings)
-    }
+def tables(settings: Settings) -> list[str]:
+    """Those that have rows."""
+    return [name for name, rows in TABLES.items() if name == "table2" or rows(settings)]
 
 
-def report_files(settings: Settings, *, riddles_only: bool) -> list[str]:
+def wikidata_tables(settings: Settings) -> dict[str, ResultPath]:
+    """What the answers were chosen from."""
+    if settings.riddles.file or settings.answers.file:
+        return {}
+    return {"Wikidata classes": paths.CLASSES, "Below a seed": paths.CANDIDATES}
+
+
+def report_files(settings: Settings, *, riddles_only: bool) -> list[ResultPath]:
     files, drawn = [], {} if riddles_only else training_figures(settings)
     if riddles_only or has_own_riddles(settings):
-        files += [DATASET, *rounds(settings), "quality/criteria.csv", "quality/near_duplicates.csv"]
-        files += [] if riddles_only else ["quality/overlap.csv"]
+        files += [paths.DATASET, *paths.rounds(settings), paths.CRITERIA, paths.NEAR_DUPLICATES]
+        files += wikidata_tables(settings).values()
+        files += [] if riddles_only else [paths.OVERLAP]
         drawn |= riddle_figures(settings)
-    files += [] if riddles_only else tables(settings).values()
-    return files + [f"figures/{name}.{kind}" for name in drawn for kind in ("csv", "svg")]
+    if not riddles_only:
+        files += [paths.STATISTICS[name] for name in tables(settings)]
+        files += [paths.METRICS.fill(run=name) for name in settings.runs]
+        files += [
+            paths.DIFFICULTY.fill(model=name)
+            for name in settings.literal_backbones
+            if "controls" in tables(settings)
+        ]
+        for model in reported_models(settings):
+            files += paths.for_each_benchmark(settings, paths.RECORD, model=model)
+    return files + [
+        paths.FIGURE.fill(name=name, format=end) for name in drawn for end in ("csv", "svg")
+    ]
+
+
+def reported_models(settings: Settings) -> list[str]:
+    return models_in([row for rows_of in TABLES.values() for row in rows_of(settings)])

@@ -10,7 +10,7 @@ from metar import hub
 from metar.analysis.catalogue import analysed_run
 from metar.analysis.texts import sampled_responses
 from metar.cluster.environment import python, variables
-from metar.cluster.processes import run_to_the_end
+from metar.cluster.processes import run_logged
 from metar.config import Settings
 from metar.errors import MetarError
 from metar.files import read_json, write_json, write_parquet
@@ -37,7 +37,7 @@ def write_embeddings(settings: Settings, embedder: Path, output: Path) -> None:
         write_json(responses["text"].to_list(), texts)
         arguments = [read_json(embedder, str), settings.compute.device, str(texts), str(vectors)]
         command = [str(python(settings)), "-m", "metar.analysis.embedder", *arguments]
-        run_to_the_end("Embedding", command, variables(settings), Path(scratch, "log"))
+        run_logged("Embedding", command, variables(settings), Path(scratch, "log"))
         embedding = pl.Series(np.load(vectors))
     write_parquet(
         responses.select("benchmark", "id", model=pl.lit(model), embedding=embedding), output

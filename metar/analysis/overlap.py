@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from metar.analysis.catalogue import DATASET
+from metar import paths
 from metar.analysis.similarity import similar_pairs, word_runs
 from metar.analysis.trials import read
 from metar.config import Settings
@@ -17,14 +17,11 @@ from metar.matching import normalise, spellings
 
 def write_overlap(settings: Settings, summary: Path, listing: Path) -> None:
     """The listing has ids and no question, since some benchmarks must not be passed on."""
-    sources = [
-        DATASET,
-        *(f"training/{run.name}/riddles.parquet" for run in settings.training.runs if run.data),
-    ]
+    sources = [paths.DATASET, *paths.riddles_of_own_data(settings)]
     riddles = pl.concat(read(settings, source).filter(split="train") for source in sources)
     trained_on, rows, found = TrainedOn(riddles), [], []
     for name in settings.evaluation.benchmarks:
-        asked = read(settings, f"benchmarks/{name}.parquet")
+        asked = read(settings, paths.QUESTIONS, benchmark=name)
         shared = trained_on.overlapping(asked.unique("id", keep="first", maintain_order=True))
         found.append(shared.select(pl.lit(name).alias("benchmark"), pl.all()))
         is_shared = pl.col("id").is_in(shared["id"].implode())

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from metar.analysis.catalogue import DATASET
+from metar import paths
 from metar.analysis.similarity import similar_pairs, word_runs
 from metar.analysis.trials import all_trials, read
 from metar.config import Settings
@@ -16,7 +16,7 @@ from metar.matching import leaks
 
 
 def write_quality(settings: Settings, criteria: Path, near_duplicates: Path) -> None:
-    riddles = read(settings, DATASET)
+    riddles = read(settings, paths.DATASET)
     runs = word_runs(riddles["riddle"])
     pairs = similar_pairs(runs, runs).filter(pl.col("one") < pl.col("other"))
     ones, others = (riddles[pairs[side]]["answer", "riddle", "split"] for side in ("one", "other"))

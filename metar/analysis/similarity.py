@@ -4,9 +4,9 @@ import polars as pl
 
 RUN_WORDS = 3
 # A run of words in more texts than this is a formula ("what am I"), or the prompt's own.
-MOST_TEXTS_A_RUN = 50
-FEWEST_SHARED = 3
-LEAST_SHARE = 0.5
+MAX_TEXTS_PER_RUN = 50
+MIN_SHARED = 3
+MIN_SHARE = 0.5
 
 
 def similar_pairs(ones: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
@@ -16,9 +16,9 @@ def similar_pairs(ones: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
         .join(others.rename({"place": "other"}), on="run", suffix="_other")
         .group_by("one", "other")
         .agg(shared=pl.len(), shorter=pl.min_horizontal("size", "size_other").first())
-        .filter(pl.col("shared") >= FEWEST_SHARED)
+        .filter(pl.col("shared") >= MIN_SHARED)
         .select("one", "other", similarity=pl.col("shared") / pl.col("shorter"))
-        .filter(pl.col("similarity") >= LEAST_SHARE)
+        .filter(pl.col("similarity") >= MIN_SHARE)
         .sort("one", "other")
     )
 
@@ -33,6 +33,6 @@ def word_runs(texts: pl.Series) -> pl.DataFrame:
         .filter(pl.col("place") == pl.col("place").shift(1 - RUN_WORDS))
         .select("place", "run")
         .unique()
-        .filter(pl.len().over("run") <= MOST_TEXTS_A_RUN)
+        .filter(pl.len().over("run") <= MAX_TEXTS_PER_RUN)
         .with_columns(size=pl.len().over("place"))
     )

@@ -13,7 +13,7 @@ def sampled_responses(settings: Settings, model: str) -> pl.DataFrame:
     for name, file in zip(
         settings.evaluation.benchmarks, responses_of(settings, model), strict=True
     ):
-        firsts = pl.scan_parquet(settings.results / file, glob=False).filter(repeat=0)
+        firsts = pl.scan_parquet(file.as_input(settings), glob=False).filter(repeat=0)
         ids = sorted(firsts.select("id").collect()["id"], key=digest)[: settings.analysis.sample]
         text = pl.concat_str("reasoning", "response", separator="\n", ignore_nulls=True)
         chosen = firsts.filter(pl.col("id").is_in(ids)).select(

@@ -1,14 +1,14 @@
-"""The riddle loop's files, read for analysis."""
+"""A job's tables, read for analysis."""
 
 import polars as pl
 
-from metar.analysis.catalogue import rounds
+from metar import paths
 from metar.config import Settings
 
 
-def read(settings: Settings, name: str) -> pl.DataFrame:
-    return pl.read_parquet(settings.results / name, glob=False)
+def read(settings: Settings, path: paths.ResultPath, **wildcards: str) -> pl.DataFrame:
+    return pl.read_parquet(path.as_input(settings, **wildcards), glob=False)
 
 
 def all_trials(settings: Settings) -> pl.DataFrame:
-    return pl.concat(read(settings, name) for name in rounds(settings))
+    return pl.concat(read(settings, path) for path in paths.rounds(settings))

@@ -11,8 +11,8 @@ from metar.matching import same_name
 log = logging.getLogger(__name__)
 
 
-def audit_seeds(classes: pl.LazyFrame, seeds: pl.DataFrame, sifted: pl.DataFrame) -> pl.DataFrame:
-    counts = sifted.group_by("seed").agg(
+def audit_seeds(classes: pl.LazyFrame, seeds: pl.DataFrame, filtered: pl.DataFrame) -> pl.DataFrame:
+    counts = filtered.group_by("seed").agg(
         pl.len().alias("reached"),
         *((pl.col("removed_by") == name).sum().alias(f"removed_by_{name}") for name in FILTERS),
         answers=KEPT.sum(),

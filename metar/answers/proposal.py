@@ -9,7 +9,7 @@ import polars as pl
 from metar.config import Settings
 from metar.errors import MetarError
 from metar.files import write_csv
-from metar.models import Door, PromptRefused, Request
+from metar.models import ModelClient, PromptRefused, Request
 from metar.progress import Progress
 from metar.prompts import render
 from metar.tags import all_tags, last_tag
@@ -25,21 +25,19 @@ class Seed(NamedTuple):
 
 def propose_taxonomy(settings: Settings, classes: Path, proposal: Path, unresolved: Path) -> None:
     wishes = settings.taxonomy
-    sizes = wishes.model_dump(include={"categories", "seeds"})
-    door = Door(settings, "Taxonomy")
+    client = ModelClient(settings, "Taxonomy")
     progress = Progress("Taxonomy", len(wishes.domains), "domains")
 
     async def seeds_of(domain: str) -> list[Seed] | None:
-        messages = render(settings.prompts.taxonomy, domain=domain, **sizes)
-        request = Request("taxonomy", settings.taxonomist, messages)
+        request = request_for(settings, domain)
         try:
-            return await door.ask_and_read(request, lambda text: read_seeds(domain, text) or None)
+            return await client.ask_and_read(request, lambda text: read_seeds(domain, text) or None)
         except PromptRefused:
             return None
         finally:
-            progress.advance()
+            progress.update()
 
-    replies = door.run(seeds_of, wishes.domains, progress)
+    replies = client.run(seeds_of, wishes.domains, progress)
     silent = [domain for domain, seeds in zip(wishes.domains, replies, strict=True) if not seeds]
     if silent:
         raise MetarError(f"{settings.taxonomist} gave no <category> with a <seed> for {silent}.")
@@ -56,6 +54,12 @@ def propose_taxonomy(settings: Settings, classes: Path, proposal: Path, unresolv
         f"The seeds are in {proposal}, and {len(lost)} names with no class in {unresolved}. "
         "Review a copy, and select it as answers.taxonomy."
     )
+
+
+def request_for(settings: Settings, domain: str) -> Request:
+    sizes = settings.taxonomy.model_dump(include={"categories", "seeds"})
+    messages = render(settings.prompts.taxonomy, domain=domain, **sizes)
+    return Request("taxonomy", settings.taxonomist, messages)
 
 
 def read_seeds(domain: str, text: str) -> list[Seed]:

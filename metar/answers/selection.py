@@ -29,7 +29,7 @@ FILTER = pl.Enum(FILTERS)
 KEPT = pl.col("removed_by").is_null()
 
 
-def sift(
+def filter_candidates(
     classes: pl.LazyFrame,
     reached: pl.DataFrame,
     seeds: pl.DataFrame,

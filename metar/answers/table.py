@@ -10,9 +10,10 @@ import polars as pl
 from metar.answers import graph
 from metar.answers.audit import audit_seeds
 from metar.answers.blocklist import Blocklist, blocklist_files, blocklists_for_own_answers
-from metar.answers.selection import KEPT, sift, spread
-from metar.answers.taxonomy import as_qid, read_taxonomy
-from metar.config.settings import Answers
+from metar.answers.selection import KEPT, filter_candidates, spread
+from metar.answers.sources.download import local_copy
+from metar.answers.taxonomy import as_qid, read_taxonomy, taxonomy_file
+from metar.config.settings import Answers, Settings
 from metar.errors import MetarError
 from metar.files import Columns, write_csv, write_parquet
 from metar.matching import normalise
@@ -48,6 +49,20 @@ class Outputs(NamedTuple):
     seeds: Path
 
 
+def write_wikidata_answers(
+    settings: Settings, classes: Path, answers: Path, candidates: Path, seeds: Path
+) -> None:
+    rules, qrank = settings.answers, local_copy(settings, settings.wikidata.qrank)
+    answers_from_wikidata(
+        classes, qrank, taxonomy_file(rules), rules, Outputs(answers, candidates, seeds)
+    )
+
+
+def write_own_answers(settings: Settings, output: Path) -> None:
+    assert settings.answers.file
+    answers_from_file(settings.answers.file, settings.answers, output)
+
+
 def answers_from_wikidata(
     classes: Path, qrank: Path, taxonomy: Path, rules: Answers, outputs: Outputs
 ) -> None:
@@ -55,18 +70,20 @@ def answers_from_wikidata(
     blocklist = Blocklist(blocklist_files(rules.blocklist))
     class_table = pl.scan_parquet(classes, glob=False)
     reached = graph.descendants(class_table, seeds)
-    sifted = sift(class_table, reached, seeds, qrank, blocklist, rules)
-    audit = audit_seeds(class_table, seeds, sifted)
+    filtered = filter_candidates(class_table, reached, seeds, qrank, blocklist, rules)
+    audit = audit_seeds(class_table, seeds, filtered)
     if not audit["answers"].sum():
-        removed = ", ".join(f"{n:,} by {name}" for name, n in Counter(sifted["removed_by"]).items())
+        removed = ", ".join(
+            f"{n:,} by {name}" for name, n in Counter(filtered["removed_by"]).items()
+        )
         cause = f"Removed: {removed}" if removed else f"No seed of {taxonomy} has a subclass"
         raise MetarError(f"No class under any seed passes the filters. {cause}.")
 
     # Aliases are judged before the pilot's cut, so that a pilot's verdicts are the full run's.
-    chosen = sifted.filter(KEPT | (pl.col("removed_by") == "limit"))
+    chosen = filtered.filter(KEPT | (pl.col("removed_by") == "limit"))
     chosen = with_unambiguous_aliases(_described(class_table, reached, seeds, chosen))
     _write(chosen.filter(KEPT), outputs.answers)
-    candidates = sifted.join(seeds["seed", "h3"], on="seed", maintain_order="left").select(
+    candidates = filtered.join(seeds["seed", "h3"], on="seed", maintain_order="left").select(
         "h3",
         "qid",
         "label",

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
+from metar.config.settings import Answers
 from metar.tables import fault, read_numbered
 
 SHIPPED = Path(__file__).with_name("taxonomy.tsv")
@@ -13,6 +14,10 @@ QID = re.compile(
     r"(?:wd:|(?:https?://)?(?:\w+\.)?wikidata\.org/(?:wiki|entity)/)?(Q[1-9][0-9]{0,11})",
     re.IGNORECASE,
 )
+
+
+def taxonomy_file(rules: Answers) -> Path:
+    return rules.taxonomy or SHIPPED
 
 
 def as_qid(text: str) -> str | None:

@@ -6,7 +6,7 @@ import subprocess
 from itertools import takewhile
 from typing import NamedTuple
 
-OLDEST_DRIVER = {12: 525, 13: 580}  # for each major version of CUDA
+MIN_DRIVER = {12: 525, 13: 580}  # for each major version of CUDA
 
 
 class Gpu(NamedTuple):

@@ -10,20 +10,19 @@ from pathlib import Path
 from filelock import FileLock
 from uv import find_uv_bin
 
+from metar import paths
 from metar.cluster.environment import gpu_stack, python
-from metar.cluster.processes import run_to_the_end
+from metar.cluster.processes import run_logged
 from metar.config import Settings
 from metar.errors import MetarError
 from metar.files import write_json
 from metar.home import ENVS
 
-VERSIONS_FILE = "environment.json"
-
 
 def record_versions(settings: Settings) -> None:
     listing = subprocess.check_output(_uv("list", python(settings), "--format=json"))
     versions = {package["name"]: package["version"] for package in json.loads(listing)}
-    write_json(versions, settings.results / VERSIONS_FILE)
+    write_json(versions, paths.ENVIRONMENT.at(settings))
 
 
 def install_cpu_stack() -> None:
@@ -50,7 +49,7 @@ def build_gpu_stack(settings: Settings) -> None:
             done, step_log = folder / f".has-{name}", Path(f"{folder}-{name}.log")
             if not done.exists():
                 print(f"Installing {name} into {folder}; this logs to {step_log}", file=sys.stderr)
-                run_to_the_end(f"Installing {name}", command, environment, step_log)
+                run_logged(f"Installing {name}", command, environment, step_log)
                 done.touch()
 
 

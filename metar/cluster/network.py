@@ -14,7 +14,15 @@ from metar.errors import MetarError
 log = logging.getLogger(__name__)
 
 # A network namespace with loopback alone. It needs no privileges where user namespaces are allowed.
-SEALED = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
+IN_NETWORK_NAMESPACE = [
+    "unshare",
+    "--map-root-user",
+    "--net",
+    "sh",
+    "-c",
+    'ip link set lo up && exec "$@"',
+    "-",
+]
 
 
 def on_loopback(environment: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
@@ -26,12 +34,14 @@ def on_loopback(environment: Mapping[str, str]) -> tuple[list[str], dict[str, st
         "VLLM_HOST_IP": "127.0.0.1",
         "PATH": f"{environment.get('PATH', os.defpath)}:/usr/sbin:/sbin",
     }
-    can_seal = shutil.which(SEALED[0]) and not (
-        subprocess.run([*SEALED, "true"], env=variables, capture_output=True).returncode
+    can_seal = shutil.which(IN_NETWORK_NAMESPACE[0]) and not (
+        subprocess.run(
+            [*IN_NETWORK_NAMESPACE, "true"], env=variables, capture_output=True
+        ).returncode
     )
     if not can_seal:
         log.info("No network namespace is allowed here, so torch's rendezvous port stays open")
-    return SEALED if can_seal else [], variables
+    return IN_NETWORK_NAMESPACE if can_seal else [], variables
 
 
 def own_address(hosts: Iterable[str]) -> str:

@@ -52,7 +52,7 @@ def running(
                     os.killpg(process.pid, signal.SIGKILL)
 
 
-def run_to_the_end(
+def run_logged(
     what: str, command: Sequence[str], environment: Mapping[str, str], log: Path
 ) -> None:
     with running(command, environment, log) as process:

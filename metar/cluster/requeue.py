@@ -18,7 +18,7 @@ from metar.errors import MetarError
 log = logging.getLogger(__name__)
 
 SECONDS_BEFORE_THE_LIMIT = 30
-SECONDS_BETWEEN_LOOKS = 300
+POLL_SECONDS = 300
 SECONDS_TO_BE_ENDED = 600
 
 
@@ -39,7 +39,7 @@ def requeue(job: str, reason: str) -> NoReturn:
 
 
 @contextmanager
-def outlasting_the_time_limit(progress: Callable[[], int], advice: str) -> Iterator[None]:
+def requeue_before_time_limit(progress: Callable[[], int], advice: str) -> Iterator[None]:
     """Requeue just before the limit, unless a whole allocation brought no progress that is kept."""
     job = own_job()
     if not job:
@@ -50,7 +50,7 @@ def outlasting_the_time_limit(progress: Callable[[], int], advice: str) -> Itera
     def look_at_the_clock(*_: object) -> None:
         left = _seconds_left(job)  # asked again and again, since a limit can be changed
         if left > SECONDS_BEFORE_THE_LIMIT:
-            signal.alarm(min(left - SECONDS_BEFORE_THE_LIMIT, SECONDS_BETWEEN_LOOKS))
+            signal.alarm(min(left - SECONDS_BEFORE_THE_LIMIT, POLL_SECONDS))
             return
         if progress() == at_the_start:
             raise MetarError(f"The job reached its time limit with nothing saved. {advice}")
@@ -68,4 +68,4 @@ def _seconds_left(job: str) -> int:
     try:
         return int(job_field(job, "%e")) - int(time.time())
     except MetarError, ValueError:  # the controller is busy, or there is no limit
-        return SECONDS_BEFORE_THE_LIMIT + SECONDS_BETWEEN_LOOKS
+        return SECONDS_BEFORE_THE_LIMIT + POLL_SECONDS

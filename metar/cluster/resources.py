@@ -10,7 +10,7 @@ REHEARSAL_HOURS = 1
 EXPORT_HOURS = EMBEDDING_HOURS = 2
 
 
-class Needs(NamedTuple):
+class Resources(NamedTuple):
     threads: int = 1
     mem_mb: int = 4000
     runtime: int = 15  # minutes
@@ -22,16 +22,18 @@ class Needs(NamedTuple):
     """1 if the job runs weights. On one machine such jobs take turns at its memory and GPUs."""
 
 
-def for_the_dump(settings: Settings) -> Needs:
+def for_the_dump(settings: Settings) -> Resources:
     hours = min(12, settings.compute.generation_hours)
-    return Needs(threads=2, mem_mb=2000, runtime=max(1, round(60 * hours)))
+    return Resources(threads=2, mem_mb=2000, runtime=max(1, round(60 * hours)))
 
 
-def of(settings: Settings, needs: Needs) -> dict[str, int | str]:
+def of(settings: Settings, needs: Resources, spans_nodes: bool = False) -> dict[str, int | str]:
     """As Snakemake's resources. A name that the site leaves unset is left to the profile."""
     compute = settings.compute
     resources: dict[str, int | str] = needs._asdict()
-    del resources["threads"]
+    if spans_nodes:
+        # Without `mpi` the job runs inside `srun -n1`, and `tasks` alone would count for each GPU.
+        resources |= {"mpi": "", "tasks": needs.nodes, "tasks_per_gpu": 0}
     for name, usual, without_gpus in (
         ("slurm_partition", compute.partition, compute.cpu_partition),
         ("constraint", compute.constraint, compute.cpu_constraint),
@@ -48,15 +50,17 @@ def gpu_count(requested: str | None) -> int:
     return int(count) if count.isdigit() else 0
 
 
-def for_models(settings: Settings, names: Iterable[str]) -> Needs:
+def for_models(settings: Settings, names: Iterable[str]) -> Resources:
     """Weights run one after another, so the largest decides."""
     entries = [settings.model(name) for name in names]
     gpus = [entry.gpus * entry.replicas for entry in entries if isinstance(entry, Weights)]
-    needs = one_node(settings, max(gpus), settings.compute.generation_hours) if gpus else Needs()
+    needs = (
+        one_node(settings, max(gpus), settings.compute.generation_hours) if gpus else Resources()
+    )
     return needs._replace(endpoints=int(any(isinstance(entry, Endpoint) for entry in entries)))
 
 
-def for_training(settings: Settings, run: Run) -> Needs:
+def for_training(settings: Settings, run: Run) -> Resources:
     needs = one_node(settings, run.gpus_per_node, settings.compute.training_hours)
     return needs._replace(nodes=run.nodes)
 
@@ -66,19 +70,19 @@ def rehearsal_gpus(run: Run) -> int:
     return min(2, run.gpus_per_node)
 
 
-def for_embedding(settings: Settings) -> Needs:
+def for_embedding(settings: Settings) -> Resources:
     return one_node(settings, 1, min(EMBEDDING_HOURS, settings.compute.generation_hours))
 
 
-def beside_training(settings: Settings, run: Run, gpus: int, hours: float) -> Needs:
+def beside_training(settings: Settings, run: Run, gpus: int, hours: float) -> Resources:
     """With a training node's memory: the whole model is held there in float32."""
     needs = one_node(settings, gpus, min(hours, settings.compute.training_hours))
     return needs._replace(mem_mb=for_training(settings, run).mem_mb)
 
 
-def one_node(settings: Settings, gpus: int, hours: float) -> Needs:
+def one_node(settings: Settings, gpus: int, hours: float) -> Resources:
     compute = settings.compute
-    needs = Needs(runtime=max(1, round(60 * hours)), machine=1)
+    needs = Resources(runtime=max(1, round(60 * hours)), machine=1)
     if compute.device == "cpu":
         return needs._replace(
             threads=compute.cpu_job_cores, mem_mb=1000 * compute.cpu_job_memory_gb

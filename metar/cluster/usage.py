@@ -43,7 +43,7 @@ def metering(cache: Path, rule: str, subject: str, gpus: int) -> Iterator[None]:
 def gpu_hours(cache: Path) -> dict[tuple[str, str], float]:
     """For each rule and its run, model or round."""
     hours: dict[tuple[str, str], float] = defaultdict(float)
-    for _, entry in _journal(cache).news():
+    for _, entry in _journal(cache).read_new():
         hours[entry.rule, entry.subject] += entry.gpu_seconds / 3600
     return dict(hours)
 

@@ -7,7 +7,7 @@ from metar.config import Settings
 START_SECONDS = 3600
 BASE_MINUTES = 30
 # The longest silence is one response at full length, from a server whose cache is full.
-SLOWEST_TOKENS_A_MINUTE = 1000
+MIN_TOKENS_PER_MINUTE = 1000
 
 
 class Watchdog:
@@ -15,7 +15,7 @@ class Watchdog:
     may have to load and compile a model."""
 
     def __init__(self, settings: Settings, max_tokens: int, *, is_starting: bool = False) -> None:
-        usual = BASE_MINUTES + max_tokens / SLOWEST_TOKENS_A_MINUTE
+        usual = BASE_MINUTES + max_tokens / MIN_TOKENS_PER_MINUTE
         self._limit = 60 * (settings.compute.stall_minutes or usual)
         self._allowed = max(self._limit, START_SECONDS) if is_starting else self._limit
         self._progress: object = None

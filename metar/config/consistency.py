@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from metar.config.catalogue import Endpoint, Weights
+from metar.config.models import Endpoint, Weights
 from metar.config.section import unknown
 from metar.config.settings import Settings
 from metar.files import digest

@@ -18,9 +18,9 @@ from pydantic import (
     model_validator,
 )
 
-from metar import prompts
+from metar import paths, prompts
 from metar.config import verl_keys
-from metar.config.catalogue import Model, Weights
+from metar.config.models import Model, Weights
 from metar.config.section import LocalPath, Name, Section, Source, merge
 from metar.matching import Matching
 from metar.prompts import Template
@@ -97,6 +97,8 @@ class Prompts(Section):
     @field_validator("*", mode="before")
     @classmethod
     def _read_file(cls, given: Any, info: ValidationInfo) -> Any:
+        if given is None and (copy := Path(f"metar/prompts/{info.field_name}.yaml")).exists():
+            given = str(copy)  # as `metar init` leaves it in a study
         if not isinstance(given, str):
             return prompts.shipped(str(info.field_name)) if given is None else given
         path = Path(given).expanduser()
@@ -179,11 +181,11 @@ class Run(Recipe):
         Checkpoints are found by it, so an option that is off leaves no trace here.
         """
         options = {"skipping", "control"}
-        pace = {"steps", "keep_steps", "max_batches_per_step", "save_every", "test_every"}
+        progress = {"steps", "keep_steps", "max_batches_per_step", "save_every", "test_every"}
         others = {"name", "backbone", "data", "loggers", "sequence_parallel", "tensor_parallel"}
         unused = {option for option in options if not getattr(self, option)}
         verl = verl_keys.without(self.verl, *verl_keys.LOGGING, *verl_keys.SPEED_AND_MEMORY)
-        shaping = self.model_dump(exclude=pace | others | unused | {"verl"})
+        shaping = self.model_dump(exclude=progress | others | unused | {"verl"})
         return shaping | ({"verl": verl} if verl else {})
 
 
@@ -231,6 +233,7 @@ class Settings(Section):
     answers: Answers
     models: dict[Name, Model]
     budget_usd: NonNegativeFloat | None
+    pay_again: bool
     matching: Matching
     prompts: Prompts
     riddles: Riddles
@@ -275,7 +278,7 @@ class Settings(Section):
         if name in self.models:
             return self.models[name]
         backbone = self.backbone(self.trained[name].run)
-        folder = (self.results / "training" / name / "model").absolute()
+        folder = paths.MODEL.at(self, model=name).absolute()
         return backbone.model_copy(update={"weights": str(folder), "revision": None})
 
     def base_of(self, name: str) -> str:

@@ -7,10 +7,12 @@ from pathlib import Path
 
 import polars as pl
 
+from metar import paths
 from metar.config import Settings
 from metar.errors import MetarError
+from metar.evaluation import benchmarks
 from metar.evaluation.benchmark import Question
-from metar.evaluation.benchmarks import benchmark, is_held_out
+from metar.evaluation.benchmarks import is_held_out
 from metar.evaluation.sources import fetch
 from metar.files import Columns, digest, write_parquet
 from metar.matching.names import Names
@@ -27,15 +29,17 @@ COLUMNS: Columns = {
 
 
 def write_questions(
-    settings: Settings, name: str, output: Path, own_data: Sequence[Path] = ()
+    settings: Settings, benchmark: str, output: Path, own_data: Sequence[Path] = ()
 ) -> None:
     """`own_data` is for the held-out riddles: an answer that some run trains on is not held out."""
-    definition, entry = benchmark(settings, name), settings.benchmark(name)
-    questions, source = read_questions(settings, name)
+    definition, entry = benchmarks.benchmark(settings, benchmark), settings.benchmark(benchmark)
+    questions, source = read_questions(settings, benchmark)
     for data in own_data:
         questions = _not_trained_on(questions, data)
     if not questions:
-        raise MetarError(f"benchmarks.{name}: every held-out answer is in some run's own data.")
+        raise MetarError(
+            f"benchmarks.{benchmark}: every held-out answer is in some run's own data."
+        )
     record = {
         "source": source,
         "content_hash": digest(questions),
@@ -51,16 +55,11 @@ def write_questions(
     write_parquet(pl.DataFrame(rows, schema=COLUMNS, orient="row"), output, record)
 
 
-def read_asked(path: Path) -> pl.DataFrame:
-    """Version 0.1 wrote no `task` or `repeat`."""
-    return pl.read_parquet(path, glob=False).match_to_schema(COLUMNS, missing_columns="insert")
-
-
 def read_questions(settings: Settings, name: str) -> tuple[list[Question], str]:
     """All of them, and where they are from. Without a local `source`, the public one is fetched."""
-    definition, path = benchmark(settings, name), settings.benchmark(name).source
+    definition, path = benchmarks.benchmark(settings, name), settings.benchmark(name).source
     if is_held_out(settings, name):
-        path = settings.results / "riddles/dataset.parquet"
+        path = paths.DATASET.as_input(settings)
     public, source = None if path else definition.public, str(path)
     if public:
         path, source = fetch(settings, name, public)

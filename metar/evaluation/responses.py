@@ -7,10 +7,9 @@ import polars as pl
 
 from metar.config import Settings, Weights
 from metar.errors import MetarError
-from metar.evaluation.questions import read_asked
 from metar.files import read_record, write_parquet
-from metar.models import Door, Request
-from metar.models.weights import locate
+from metar.models import ModelClient, Request
+from metar.models.weights import read_manifest
 from metar.prompts import Message
 
 REPLY_COLUMNS = pl.Schema(
@@ -22,7 +21,7 @@ REPLY_COLUMNS = pl.Schema(
         "output_tokens": pl.Int64,
     }
 )
-ROWS_A_GROUP = 1000  # so that scoring can read long responses a few at a time
+ROW_GROUP_SIZE = 1000  # so that scoring can read long responses a few at a time
 
 
 def write_responses(
@@ -32,13 +31,13 @@ def write_responses(
     names, entry = settings.evaluation.benchmarks, settings.model(model)
     tables = [with_repeats(settings, *pair) for pair in zip(names, questions, strict=True)]
     requests = [request for table in tables for request in requests_of(model, table)]
-    replies = Door(settings, model).ask_all(requests)
+    replies = ModelClient(settings, model).ask_all(requests)
     for name, table, asked, output in zip(names, tables, questions, outputs, strict=True):
         own, replies = replies[: len(table)], replies[len(table) :]
         if all(reply.finish_reason == "refused" for reply in own):
             raise MetarError(f"{model}'s provider refused every prompt of {name}.")
         if isinstance(entry, Weights):
-            revision = locate(settings, model).identity
+            revision = read_manifest(settings, model).identity
         else:
             revision = ", ".join(sorted({reply.served_by for reply in own if reply.served_by}))
         record = {
@@ -54,7 +53,7 @@ def write_responses(
             (r.text, r.reasoning, r.finish_reason, r.input_tokens, r.output_tokens) for r in own
         ]
         answered = pl.DataFrame(rows, schema=REPLY_COLUMNS, orient="row")
-        write_parquet(table.select("id", "repeat").hstack(answered), output, record, ROWS_A_GROUP)
+        write_parquet(table.select("id", "repeat").hstack(answered), output, record, ROW_GROUP_SIZE)
 
 
 def requests_of(model: str, asked: pl.DataFrame) -> Iterator[Request]:
@@ -63,7 +62,7 @@ def requests_of(model: str, asked: pl.DataFrame) -> Iterator[Request]:
 
 
 def with_repeats(settings: Settings, name: str, questions: Path) -> pl.DataFrame:
-    table = read_asked(questions)
+    table = pl.read_parquet(questions, glob=False)
     if not table["repeat"].has_nulls():  # each repeat has a row already
         return table
     repeats = pl.DataFrame({"repeat": range(settings.benchmark(name).repeats)})

@@ -10,10 +10,9 @@ import polars as pl
 
 from metar.config import Settings
 from metar.evaluation.benchmarks import benchmark
-from metar.evaluation.questions import read_asked
-from metar.evaluation.responses import ROWS_A_GROUP
+from metar.evaluation.responses import ROW_GROUP_SIZE
 from metar.files import opened_parquet, read_record, write_json, write_parquet
-from metar.models.exchange import ending, final_text
+from metar.models.messages import ending, final_text
 
 log = logging.getLogger(__name__)
 
@@ -27,35 +26,35 @@ COLUMNS = pl.Schema(
         "outcome": pl.String,
     }
 )
-LONGEST_KEPT_ANSWER = 10_000
+MAX_KEPT_ANSWER_LENGTH = 10_000
 
 
 def write_all_scores(
     settings: Settings,
-    questions: Sequence[str],
-    responses: Sequence[str],
-    scores: Sequence[str],
-    records: Sequence[str],
+    questions: Sequence[Path],
+    responses: Sequence[Path],
+    scores: Sequence[Path],
+    records: Sequence[Path],
 ) -> None:
     """Each has a file for each selected benchmark, in order."""
     for name, *files in zip(
         settings.evaluation.benchmarks, questions, responses, scores, records, strict=True
     ):
-        write_scores(settings, name, *map(Path, files))
+        write_scores(settings, name, *files)
 
 
 def write_scores(
     settings: Settings, name: str, questions: Path, responses: Path, output: Path, record: Path
 ) -> None:
     score = benchmark(settings, name).score
-    asked = read_asked(questions)["id", "repeat", "key"]
+    asked = pl.read_parquet(questions, columns=["id", "repeat", "key"], glob=False)
     keys = {(id, repeat): json.loads(key) for id, repeat, key in asked.iter_rows()}
     rows = []
     for id, repeat, response, finish_reason in _streamed(responses):
         key = keys[id, repeat if (id, repeat) in keys else None]
         extracted, correct, official = score(final_text(response, finish_reason), key)
         outcome = _outcome(correct, extracted, finish_reason)
-        kept = extracted and extracted[:LONGEST_KEPT_ANSWER]
+        kept = extracted and extracted[:MAX_KEPT_ANSWER_LENGTH]
         rows.append((id, repeat, kept, correct, official, outcome))
     write_parquet(pl.DataFrame(rows, schema=COLUMNS, orient="row"), output)
     write_json(read_record(responses), record)
@@ -66,7 +65,7 @@ def write_scores(
 def _streamed(responses: Path) -> Iterator[tuple[str, int, str, str]]:
     columns = ["id", "repeat", "response", "finish_reason"]
     with opened_parquet(responses) as file:
-        for batch in file.iter_batches(ROWS_A_GROUP, columns=columns):
+        for batch in file.iter_batches(ROW_GROUP_SIZE, columns=columns):
             yield from zip(*batch.to_pydict().values(), strict=True)
 
 

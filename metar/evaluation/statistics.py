@@ -6,12 +6,13 @@ from typing import Any
 
 import polars as pl
 
+from metar import paths
 from metar.config import Settings
 from metar.errors import MetarError
-from metar.evaluation import inference
+from metar.evaluation import significance
 from metar.evaluation.benchmarks import is_held_out
-from metar.evaluation.inference import Estimate, Sample
 from metar.evaluation.rows import Row, models_in
+from metar.evaluation.significance import Estimate, Sample
 from metar.files import Columns
 
 OVERALL = "overall"
@@ -55,10 +56,10 @@ def statistics(settings: Settings, rows: Sequence[Row]) -> pl.DataFrame:
                 # The mean of one benchmark is that benchmark, and no further test.
                 tests.setdefault((row.name, *parts), []).append(record)
             records.append(record)
-    corrected = inference.holm([same[0]["p_value"] for same in tests.values()])
+    corrected = significance.holm([same[0]["p_value"] for same in tests.values()])
     for same, p_holm in zip(tests.values(), corrected, strict=True):
         for record in same:
-            record |= {"p_holm": p_holm, "significant": p_holm < 1 - inference.CONFIDENCE}
+            record |= {"p_holm": p_holm, "significant": p_holm < 1 - significance.CONFIDENCE}
     return pl.DataFrame(records, schema=COLUMNS)
 
 
@@ -73,7 +74,7 @@ def read_statistics(path: Path) -> pl.DataFrame:
 
 
 def read_scores(settings: Settings, model: str, benchmark: str) -> pl.DataFrame:
-    path = settings.results / "evaluation" / model / benchmark / "scores.parquet"
+    path = paths.SCORES.as_input(settings, model=model, benchmark=benchmark)
     columns = ["id", "repeat", "correct", "official", "outcome"]
     return pl.read_parquet(path, columns=columns, glob=False).sort("id", "repeat")
 
@@ -86,7 +87,7 @@ def _of_row(settings: Settings, row: Row, parts: list[str], scores: Scores) -> d
     samples = [_sample([scores[model, part] for model in row.models]) for part in parts]
     limits = [limit for part in parts if (limit := settings.benchmark(part).limit)]
     return {
-        **_in_points(inference.score(samples), "score", "ci_low", "ci_high"),
+        **_in_points(significance.score(samples), "score", "ci_low", "ci_high"),
         "official_score": per_cent(pl.col("official")),
         **{outcome: per_cent(pl.col("outcome") == outcome) for outcome in FAILURES},
         "refusals": sum(
@@ -110,7 +111,9 @@ def _against(row: Row, reference: Row, parts: list[str], scores: Scores) -> dict
         finished = pl.all_horizontal(~table["outcome"].is_in(UNFINISHED) for table in ours + theirs)
         kept_own.append([table.filter(finished) for table in ours])
         kept_others.append([table.filter(finished) for table in theirs])
-    whole = inference.difference(*([_sample(tables) for tables in side] for side in (own, others)))
+    whole = significance.difference(
+        *([_sample(tables) for tables in side] for side in (own, others))
+    )
     record = {
         "compared_with": reference.name,
         **_in_points(whole, "delta", "delta_ci_low", "delta_ci_high"),
@@ -121,7 +124,7 @@ def _against(row: Row, reference: Row, parts: list[str], scores: Scores) -> dict
         return record
     sides = ([_sample(tables) for tables in side] for side in (kept_own, kept_others))
     names = ("finished_delta", "finished_ci_low", "finished_ci_high")
-    return record | _in_points(inference.difference(*sides), *names)
+    return record | _in_points(significance.difference(*sides), *names)
 
 
 def _sample(seeds: list[pl.DataFrame]) -> Sample:

@@ -5,20 +5,21 @@ from typing import Any
 
 import polars as pl
 
+from metar import paths
 from metar.config import Endpoint, Settings
 from metar.evaluation.benchmarks import benchmark, format_of, is_held_out
+from metar.evaluation.formatting import Cell, Display, as_latex, as_markdown
 from metar.evaluation.rows import TABLES, Row
 from metar.evaluation.statistics import OVERALL, statistics
-from metar.evaluation.typesetting import Cell, Display, as_latex, as_markdown
 from metar.files import write_csv, write_text
 
 PAPERS_FIGURES = Path(__file__).with_name("papers_table2.csv")
 
 
 def write_table(
-    settings: Settings, name: str, csv: Path, markdown: Path, latex: Path, figures: Path
+    settings: Settings, rule: str, csv: Path, markdown: Path, latex: Path, figures: Path
 ) -> None:
-    rows = TABLES[name](settings)
+    rows = TABLES[rule](settings)
     table = statistics(settings, rows)
     wide = table.pivot("benchmark", index="model", values="score")
     if OVERALL not in wide:
@@ -27,7 +28,7 @@ def write_table(
     notes = [f"{limited} {_refused(settings, table, model)}".strip() for model in wide["model"]]
     if any(notes):
         wide = wide.with_columns(note=pl.Series([note or None for note in notes]))
-    display = lay_out(settings, name, table)
+    display = format_table(settings, rule, table)
     write_csv(wide, csv)
     write_text(as_markdown(display), markdown)
     write_text(as_latex(display), latex)
@@ -50,7 +51,7 @@ def write_paper_comparison(table2: Path, output: Path) -> None:
     write_csv(both, output)
 
 
-def lay_out(settings: Settings, name: str, table: pl.DataFrame) -> Display:
+def format_table(settings: Settings, name: str, table: pl.DataFrame) -> Display:
     columns = table["benchmark"].unique(maintain_order=True).to_list()
     sections: dict[str, dict[str, list[Cell]]] = {}
     rows = [row for row in TABLES[name](settings) if not row.is_one_seed_of_several]
@@ -127,7 +128,7 @@ def _notes(settings: Settings, name: str, table: pl.DataFrame) -> list[str]:
     if alone := tested.filter(seeds=1)["model"].unique(maintain_order=True).to_list():
         notes.append(f"One seed, so the spread between seeds is not counted: {', '.join(alone)}.")
     for backbone in settings.literal_backbones if name == "controls" else []:
-        file = settings.results / f"literal/difficulty/{backbone}.csv"
+        file = paths.DIFFICULTY.as_input(settings, model=backbone)
         riddles, literal = pl.read_csv(file, glob=False).to_dicts()
         notes.append(
             f"Before training, {backbone} solves {riddles['per_cent_right']:.1f}% of the "

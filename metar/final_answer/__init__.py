@@ -11,10 +11,17 @@ from heapq import merge
 from itertools import pairwise
 from typing import NamedTuple
 
-from metar.final_answer.cues import LONGEST_LEAD, Cue, Standing, cues, last_matches, may_have_a_cue
+from metar.final_answer.cues import (
+    MAX_LEAD_LENGTH,
+    Cue,
+    Standing,
+    cues,
+    last_matches,
+    may_have_a_cue,
+)
 from metar.final_answer.markup import (
     BOXES,
-    DEEPEST,
+    MAX_DEPTH,
     TOKEN_BOX,
     closing_brace,
     plain,
@@ -23,8 +30,8 @@ from metar.final_answer.markup import (
     without_stray_marks,
 )
 
-LONGEST_ANSWER = 50_000  # characters. The largest grid of any benchmark has some 3,000
-LONGEST_LINE = 2_000
+MAX_ANSWER_LENGTH = 50_000  # characters. The largest grid of any benchmark has some 3,000
+MAX_LINE_LENGTH = 2_000
 BOX = re.compile(
     rf"\\(?:{BOXES})(?: ?\{{(?! ?\}})| (\w+)(?= ?(?:\$|\\[)\]]|\.?$)))|{re.escape(TOKEN_BOX[0])}",
     re.MULTILINE,
@@ -93,14 +100,14 @@ def after_the_last_cue(text: str) -> Found | None:
 
 def latest(*candidates: Found | None) -> str | None:
     found = max(filter(None, candidates), default=None)
-    return found.text if found and len(found.text) <= LONGEST_ANSWER else None
+    return found.text if found and len(found.text) <= MAX_ANSWER_LENGTH else None
 
 
 def unwrapped(answer: str) -> str:
     """The answer itself, from inside any nesting of tags, boxes, cues, Markdown and LaTeX."""
     if answer.isalnum() and answer.isascii():
         return answer
-    for _ in range(DEEPEST):
+    for _ in range(MAX_DEPTH):
         answer = undecorated(answer)
         if "\\" not in answer and TOKEN_BOX[0] not in answer and not may_have_a_cue(answer):
             break
@@ -123,7 +130,7 @@ def statements(text: str) -> Iterator[Statement]:
     for each in found:
         if isinstance(each, Found):
             if not _is_disowned(each, text):
-                yield Statement(undecorated(each.text[:LONGEST_LINE]), is_wrapped=True)
+                yield Statement(undecorated(each.text[:MAX_LINE_LENGTH]), is_wrapped=True)
         elif each.standing != Standing.DISOWNED and (statement := _line_after(each, text)):
             if each.standing == Standing.FIRM:
                 yield statement
@@ -167,10 +174,12 @@ def _boxed(text: str) -> Iterator[Found]:
         if box[1]:
             yield Found(box.end(), box[1], box.start())
         elif box[0] == TOKEN_BOX[0]:
-            close = text.find(TOKEN_BOX[1], box.end(), box.end() + LONGEST_ANSWER)
+            close = text.find(TOKEN_BOX[1], box.end(), box.end() + MAX_ANSWER_LENGTH)
             if close > 0 and (content := text[box.end() : close].strip()):
                 yield Found(close + len(TOKEN_BOX[1]), content, box.start())
-        elif (end := closing_brace(text, box.end(), min(stop, box.end() + LONGEST_ANSWER))) is None:
+        elif (
+            end := closing_brace(text, box.end(), min(stop, box.end() + MAX_ANSWER_LENGTH))
+        ) is None:
             stop = box.start()  # no box around this one closes either
         else:
             yield Found(end + 1, without_fonts(text[box.end() : end]).strip(), box.start())
@@ -198,17 +207,17 @@ def _distance(each: Found | Cue) -> int:
 
 def _is_disowned(found: Found, text: str) -> bool:
     """By the words that lead straight to it."""
-    before = text[max(0, found.start - LONGEST_LEAD) : found.start]
+    before = text[max(0, found.start - MAX_LEAD_LENGTH) : found.start]
     cue = next(cues(before), None) if may_have_a_cue(before) else None
     return cue is not None and cue.standing == Standing.DISOWNED and not plain(before[cue.end :])
 
 
 def _after(cue: Cue, text: str) -> str:
-    return without_stray_marks(text[cue.end : cue.end + 2 * LONGEST_ANSWER].strip())
+    return without_stray_marks(text[cue.end : cue.end + 2 * MAX_ANSWER_LENGTH].strip())
 
 
 def _line_after(cue: Cue, text: str) -> Statement | None:
-    rest = text[cue.end : cue.end + LONGEST_LINE]
+    rest = text[cue.end : cue.end + MAX_LINE_LENGTH]
     line, _, rest = (_tag("answer").split(rest)[0] if "<" in rest else rest).partition("\n")
     if _is_filled(line):
         return Statement(line.strip(), is_wrapped=False)

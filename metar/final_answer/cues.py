@@ -47,8 +47,8 @@ SUPPOSED = re.compile(
 )
 SENTENCE_END = re.compile(r"[!?] ")
 NOISE = re.compile(r"\\[a-z]+|<\w+>|[*_`${}]")
-LONGEST_LEAD = 120
-MOST_MATCHES = 32
+MAX_LEAD_LENGTH = 120
+MAX_MATCHES = 32
 FIRST_REACH = 200  # characters from the end, where the answer nearly always is
 
 
@@ -68,7 +68,7 @@ class Cue(NamedTuple):
 
 def last_matches(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
     """From the last backwards, and no more than a few, so that a model's loop costs little."""
-    stop, left, reach = len(text), MOST_MATCHES, FIRST_REACH
+    stop, left, reach = len(text), MAX_MATCHES, FIRST_REACH
     while left:
         start = max(0, len(text) - reach)
         for found in reversed(list(pattern.finditer(text, start))):
@@ -89,7 +89,7 @@ def cues(text: str) -> Iterator[Cue]:
     """From the last to the first."""
     lower = text.replace("\u0130", "I").lower()  # the one letter that would change the positions
     for cue in last_matches(CUE, lower):
-        before = lower[max(0, cue.start() - LONGEST_LEAD) : cue.start()]
+        before = lower[max(0, cue.start() - MAX_LEAD_LENGTH) : cue.start()]
         lead = before.rpartition("\n")[2].rpartition(". ")[2]
         if standing := _standing(lead, cue[0], cue["heading"] is not None):
             yield Cue(cue.start(), cue.end(), standing)

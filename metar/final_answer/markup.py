@@ -2,7 +2,7 @@
 
 import re
 
-DEEPEST = 32  # wrappers around one answer. With a bound, degenerate text takes linear time
+MAX_DEPTH = 32  # wrappers around one answer. With a bound, degenerate text takes linear time
 FONTS = (
     r"text(?:bf|it|tt|rm|sf|sc|normal)?|math(?:bf|it|tt|rm|sf)|boldsymbol|bm|emph|underline|mbox"
     r"|operatorname|(?:text)?color\{\w{1,20}\}"
@@ -50,7 +50,7 @@ def undecorated(text: str) -> str:
     text = text.strip()
     if not MARK_CHARACTER.match(text):
         return text
-    for _ in range(DEEPEST):
+    for _ in range(MAX_DEPTH):
         if not (inner := _inside(text) or (text.endswith(".") and _inside(text[:-1]))):
             break
         text = inner
@@ -59,7 +59,7 @@ def undecorated(text: str) -> str:
 
 def without_stray_marks(text: str) -> str:
     """For the end of a wrapped sentence, such as what follows the colon of `**Answer: 3**`."""
-    for _ in range(DEEPEST):
+    for _ in range(MAX_DEPTH):
         text = undecorated(text)
         if BOARD.fullmatch(text):
             break

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from metar.final_answer import LONGEST_LINE, unwrapped
+from metar.final_answer import MAX_LINE_LENGTH, unwrapped
 from metar.final_answer.markup import SPACE, without_fonts
 from metar.matching.plurals import plurals
 from metar.matching.words import WORD, accents, folded, words
@@ -20,7 +20,7 @@ LETTER_A = re.compile(
     r"[\W_]*+A(?i:(?:[ -](?:flat|sharp|minor|major|positive|negative))+(?: scale| chord)?)[\W_]*"
 )
 SPACE_IN_A_NAME = re.compile(r"(?<!\d) | (?!\.?\d)")  # "1 2" is not 12
-SHORTEST_COMPOUND = 7  # letters. Below it lie "car pet", "sea son" and "pan try"
+MIN_COMPOUND_LENGTH = 7  # letters. Below it lie "car pet", "sea son" and "pan try"
 # Before these, a compound takes its plural: mothers-in-law, birds of prey, passers-by.
 AFTER_THE_HEAD = re.compile(r" (?:(?:in|of) |(?:by|up)$)")
 AMPERSAND = re.compile(r" \\?&(?:amp;)? ")  # not that of "P&A", which is no panda
@@ -132,7 +132,7 @@ def _without_article(text: str) -> str:
 @lru_cache(maxsize=1 << 16)
 def _name(text: str) -> _Name:
     text = unwrapped(text)
-    if len(text) > LONGEST_LINE:  # no name, and Unicode sorts a run of marks in quadratic time
+    if len(text) > MAX_LINE_LENGTH:  # no name, and Unicode sorts a run of marks in quadratic time
         return _Name(text, "", frozenset(), frozenset())
     if "\\" in text or "{" in text:
         text = SPACE.sub(" ", without_fonts(text)).replace("{,}", ",").replace("\\%", "%")
@@ -202,6 +202,6 @@ def _belong_together(run: Sequence[re.Match[str]], own: list[str], is_punctuated
             continue
         parts = (one[0], other[0])
         is_slight = any(len(part) < 3 or FUNCTION_WORD.fullmatch(part) for part in parts)
-        if is_slight or len("".join(own)) < SHORTEST_COMPOUND:
+        if is_slight or len("".join(own)) < MIN_COMPOUND_LENGTH:
             return False
     return True

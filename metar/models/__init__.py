@@ -1,6 +1,6 @@
-"""The one door to models: endpoints and local weights, behind one cache and one budget."""
+"""The one client for models: endpoints and local weights, behind one cache and one budget."""
 
-from metar.models.door import Door, PromptRefused
-from metar.models.exchange import Reply, Request
+from metar.models.client import ModelClient, PromptRefused
+from metar.models.messages import Reply, Request
 
-__all__ = ["Door", "PromptRefused", "Reply", "Request"]
+__all__ = ["ModelClient", "PromptRefused", "Reply", "Request"]

@@ -58,7 +58,7 @@ class Admission:
         # One alone may always try, since calls cost far less than their worst. After a failure
         # all go on, to meet it.
         while self._waiting and (
-            not self._begun or (len(self._begun) + 1) * each <= left or self.budget.halt.cause
+            not self._begun or (len(self._begun) + 1) * each <= left or self.budget.stop.cause
         ):
             *_, ticket, admitted = heapq.heappop(self._waiting)
             self._begun.add(ticket)
@@ -67,4 +67,4 @@ class Admission:
     def _call_usd(self, name: str, entry: Endpoint) -> float:
         is_known = self.budget.ledger.replies[name] >= REPLIES_TO_KNOW_A_MODEL
         output = (entry.max_tokens or 0) if is_known else uncapped_tokens(entry)
-        return self.budget.feared_usd(name, entry, USUAL_INPUT_TOKENS, output)
+        return self.budget.worst_uncapped_usd(name, entry, USUAL_INPUT_TOKENS, output)

@@ -9,13 +9,17 @@ import filelock
 
 from metar.config import Endpoint
 from metar.errors import MetarError
-from metar.models.exchange import Request
 from metar.models.ledger import Ledger
-from metar.models.pace import Halt
+from metar.models.messages import Request
+from metar.models.rate_limiter import StopSignal
 
 log = logging.getLogger(__name__)
 
 NO_BUDGET = "this run makes paid calls, and `budget_usd` is not set"
+PILOT = (
+    "Set it to the most that you will spend. To measure the cost first, run a pilot: set "
+    "`answers.limit: 50` and a small budget. The full run reuses its replies"
+)
 REACHED = "The budget is reached"
 # What a model might write if it ignores its cap, as some do while they reason.
 UNCAPPED_TOKENS = 65536
@@ -31,8 +35,8 @@ def uncapped_tokens(entry: Endpoint) -> int:
 
 
 class Budget:
-    def __init__(self, cap_usd: float | None, ledger: Ledger, halt: Halt) -> None:
-        self.cap_usd, self.ledger, self.halt = cap_usd, ledger, halt
+    def __init__(self, cap_usd: float | None, ledger: Ledger, stop: StopSignal) -> None:
+        self.cap_usd, self.ledger, self.stop = cap_usd, ledger, stop
         self._in_flight, self._held_usd, self._margin_usd = 0, 0.0, 0.0
         self._queue, self._landed = asyncio.Lock(), asyncio.Event()
         self._payers, self._locking = 0, asyncio.Lock()
@@ -46,7 +50,9 @@ class Budget:
         by_price = entry.worst_usd(input_tokens, entry.max_tokens or 0)
         return max(by_price, self.ledger.overruns.get(name, 0))
 
-    def feared_usd(self, name: str, entry: Endpoint, input_tokens: int, output: int) -> float:
+    def worst_uncapped_usd(
+        self, name: str, entry: Endpoint, input_tokens: int, output: int
+    ) -> float:
         """The worst case with this much output, at the rate that the model has really charged."""
         read, written, usd = self.ledger.metered(name)
         listed = entry.worst_usd(read, written)
@@ -97,10 +103,12 @@ class Budget:
         """The worst case, and a margin beside it: short replies do not show that a cap holds."""
         cap = self.cap_usd or 0
         while True:
-            self.halt.check()
+            self.stop.check()
             total = self.ledger.total_usd()
             usd = self.worst_usd(name, entry, input_tokens)
-            margin = self.feared_usd(name, entry, input_tokens, uncapped_tokens(entry)) - usd
+            margin = (
+                self.worst_uncapped_usd(name, entry, input_tokens, uncapped_tokens(entry)) - usd
+            )
             if total + usd + (self._margin_usd + margin if self._in_flight else 0) <= cap:
                 return usd, margin
             if not self._in_flight:
@@ -115,7 +123,7 @@ class Budget:
     async def _take_the_lock(self) -> filelock.BaseFileLock:
         lock, has_waited = filelock.FileLock(self.ledger.lock_file), False
         while True:
-            self.halt.check()
+            self.stop.check()
             with suppress(filelock.Timeout):
                 lock.acquire(blocking=False)
                 self.ledger.look()
@@ -123,4 +131,4 @@ class Budget:
             if not has_waited:
                 log.warning("Another job is paying for calls from this cache. Waiting for its end.")
             has_waited = True
-            await self.halt.sleep(SECONDS_BETWEEN_TRIES)
+            await self.stop.sleep(SECONDS_BETWEEN_TRIES)

@@ -1,5 +1,7 @@
 """The reply cache: a journal for each model. Only an index is kept in memory."""
 
+import time
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -7,11 +9,11 @@ import msgspec
 
 from metar.config import Endpoint, Settings
 from metar.files import digest
-from metar.journal import Journal, Place, record_at
-from metar.models.exchange import Reply, Request
-from metar.models.weights import locate
-
-FORMAT = "v1"
+from metar.journal import Journal, Offset, record_at
+from metar.models.folders import endpoint_folder, weights_folder
+from metar.models.identity import Servers
+from metar.models.messages import Reply, Request
+from metar.models.weights import read_manifest
 
 
 class _Keyed(msgspec.Struct):
@@ -22,21 +24,20 @@ class _Entry(_Keyed):
     stage: str
     model: str
     reply: Reply
-
-
-def replies_folder(cache: Path) -> Path:
-    return cache / "replies" / FORMAT
+    time: int | None = None
 
 
 class ReplyCache:
-    def __init__(self, cache: Path, identity: str, *, hosted: bool) -> None:
-        folder = replies_folder(cache) / ("endpoints" if hosted else "weights") / identity
+    def __init__(self, folder: Path) -> None:
         self._journal = Journal(folder, _Keyed)
-        self._places: dict[str, Place] = {}
+        self._places: dict[str, Offset] = {}
+        self._added: set[str] = set()
+        self.reused: dict[str, float] = {}
+        """When each reply was made that this job has taken from an earlier one."""
         self.refresh()
 
     def refresh(self) -> None:
-        self._places.update((entry.key, place) for place, entry in self._journal.news())
+        self._places.update((entry.key, place) for place, entry in self._journal.read_new())
 
     def __len__(self) -> int:
         return len(self._places)
@@ -45,11 +46,16 @@ class ReplyCache:
         return key in self._places
 
     def get(self, key: str) -> Reply | None:
-        place = self._places.get(key)
-        return record_at(place, _Entry).reply if place else None
+        if not (place := self._places.get(key)):
+            return None
+        entry = record_at(place, _Entry)
+        if key not in self._added:
+            self.reused[key] = entry.time or place.path.stat().st_mtime
+        return entry.reply
 
     def add(self, key: str, stage: str, model: str, reply: Reply) -> None:
-        self._places[key] = self._journal.append(_Entry(key, stage, model, reply))
+        self._places[key] = self._journal.append(_Entry(key, stage, model, reply, int(time.time())))
+        self._added.add(key)
 
 
 class Replies:
@@ -59,22 +65,31 @@ class Replies:
         self.settings = settings
         self._fingerprints: dict[str, dict[str, Any]] = {}
         self._by_name: dict[str, ReplyCache] = {}
-        self._by_identity: dict[str, ReplyCache] = {}  # two names may stand for one model
+        self._by_folder: dict[Path, ReplyCache] = {}  # two names may stand for one model
 
     def of(self, model: str) -> ReplyCache:
         if model not in self._by_name:
-            settings, entry = self.settings, self.settings.model(model)
-            hosted = isinstance(entry, Endpoint)
-            identity = digest(entry.source) if hosted else locate(settings, model).identity
-            if identity not in self._by_identity:
-                self._by_identity[identity] = ReplyCache(settings.cache, identity, hosted=hosted)
-            self._by_name[model] = self._by_identity[identity]
+            cache, entry = self.settings.cache, self.settings.model(model)
+            if isinstance(entry, Endpoint):
+                folder = endpoint_folder(cache, Servers(cache).identity(entry))
+            else:
+                folder = weights_folder(cache, read_manifest(self.settings, model).identity)
+            if folder not in self._by_folder:
+                self._by_folder[folder] = ReplyCache(folder)
+            self._by_name[model] = self._by_folder[folder]
         return self._by_name[model]
 
     def refresh(self) -> None:
         """Take in what other jobs have added."""
-        for cache in self._by_identity.values():
+        for cache in self._by_folder.values():
             cache.refresh()
+
+    def describe_reuse(self) -> str:
+        times = [made for cache in self._by_folder.values() for made in cache.reused.values()]
+        if not times:
+            return "no stored reply reused"
+        days = dict.fromkeys(str(date.fromtimestamp(pick(times))) for pick in (min, max))
+        return f"{len(times):,} stored replies reused, from {' to '.join(days)}"
 
     def key(self, request: Request) -> str:
         if request.model not in self._fingerprints:

@@ -4,14 +4,12 @@ import re
 from collections.abc import Mapping
 
 from metar.config import Endpoint
-from metar.models.exchange import Reply, ending
 from metar.models.faults import read_fault
+from metar.models.messages import Reply, ending
 from metar.models.payload import Object, first, parse, string
-from metar.models.usage import FLEX_PRICE_SHARE, list_price, read_cost, read_tokens
+from metar.models.usage import list_price, read_cost, read_tokens
 
-__all__ = ["BYTES_A_TOKEN", "FLEX_PRICE_SHARE", "read_completion"]
-
-BYTES_A_TOKEN = 4
+BYTES_PER_TOKEN = 4
 BROKEN_OFF = re.compile(r"error|abort|cancel|timeout|insufficient_system_resource", re.IGNORECASE)
 REASONING_PARTS = ("thinking", "reasoning")
 
@@ -49,7 +47,7 @@ def read_completion(
     unreported_usd = 0.0
     wrote_nothing = ending(reason) == "refused" and not (text or reasoning)
     if entry.price and not (tokens.input and (tokens.output or wrote_nothing)):  # it was not free
-        seen = len((text + reasoning).encode()) // BYTES_A_TOKEN
+        seen = len((text + reasoning).encode()) // BYTES_PER_TOKEN
         unreported_usd = max(worst_usd, entry.price.of(0, seen))
     return Reply(
         text=text,

@@ -14,10 +14,10 @@ import httpx2
 import openai
 
 from metar.config import Endpoint
-from metar.config.catalogue import check_header
-from metar.models.faults import NoReply, lost
+from metar.config.models import check_header
+from metar.models.faults import RequestFailed, lost
 
-MOST_REPLY_BYTES = 8_000_000  # 128,000 tokens, with the reasoning given twice, are some 1.5 MB
+MAX_REPLY_BYTES = 8_000_000  # 128,000 tokens, with the reasoning given twice, are some 1.5 MB
 NETWORK_ERRORS = (httpx2.HTTPError, aiohttp.ClientError, OSError)
 OPENAI_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 
@@ -58,7 +58,7 @@ def secrets_of(entry: Endpoint, key: str) -> list[str]:
     return sorted(values - {""}, key=len, reverse=True)
 
 
-def no_connection(error: Exception) -> NoReply:
+def no_connection(error: Exception) -> RequestFailed:
     """A request that never left cannot be billed."""
     cause: BaseException | None = error
     while cause and not isinstance(cause, aiohttp.ClientConnectorError):
@@ -88,9 +88,9 @@ class _Capped(httpx2.AsyncByteStream):
     async def __aiter__(self) -> AsyncIterator[bytes]:
         size = 0
         async for chunk in self.stream:
-            if (size := size + len(chunk)) > MOST_REPLY_BYTES:  # so this is no chat endpoint
-                limit = f"{MOST_REPLY_BYTES / 1e6:.0f} MB"
-                raise NoReply(f"its reply is past the limit of {limit}", may_be_billed=True)
+            if (size := size + len(chunk)) > MAX_REPLY_BYTES:  # so this is no chat endpoint
+                limit = f"{MAX_REPLY_BYTES / 1e6:.0f} MB"
+                raise RequestFailed(f"its reply is past the limit of {limit}", may_be_billed=True)
             yield chunk
 
     async def aclose(self) -> None:

@@ -15,11 +15,11 @@ import msgspec
 from metar.config import Endpoint
 from metar.errors import MetarError
 from metar.models.budget import Budget
-from metar.models.completion import BYTES_A_TOKEN, read_completion
+from metar.models.completion import BYTES_PER_TOKEN, read_completion
 from metar.models.connection import NETWORK_ERRORS, Client, no_connection, secrets_of, url_of
-from metar.models.exchange import CHECK, REFUSED, Keep, Reply, Request
-from metar.models.faults import NoReply, lost
-from metar.models.pace import Pace
+from metar.models.faults import RequestFailed, lost
+from metar.models.messages import CHECK, REFUSED, Reply, Request, StoreReply
+from metar.models.rate_limiter import RateLimiter
 from metar.prompts import Message, as_chat, prefill
 
 log = logging.getLogger(__name__)
@@ -28,18 +28,18 @@ PROMPT = (Message("user", "Reply with the one word: ready"),)
 """Any model that works takes it."""
 # Far above what a chat template adds to a message.
 TEMPLATE_TOKENS = 100
-FIRST_BACKOFF_SECONDS, LONGEST_BACKOFF_SECONDS = 1.0, 60.0
+FIRST_BACKOFF_SECONDS, MAX_BACKOFF_SECONDS = 1.0, 60.0
 # Flex turns calls away, unbilled, for as long as it has no capacity.
 FLEX_PATIENCE_SECONDS = 6 * 3600
 SECONDS_BETWEEN_NOTICES = 10
 # Shorter ones are placeholders such as "EMPTY", which a reply may contain by chance.
-SHORTEST_SECRET = 12
+MIN_SECRET_LENGTH = 12
 GIVE_A_PRICE = "give `price: {input: X, output: Y}`"
 
 Body = dict[str, Any]
 
 
-class Caller:
+class EndpointClient:
     """A `transport` takes the place of the network, and so of any proxy."""
 
     def __init__(
@@ -53,7 +53,9 @@ class Caller:
         self.name, self.entry, self.budget = name, entry, budget
         self._secrets = secrets_of(entry, key or "")
         self.slots = asyncio.Semaphore(entry.concurrency)
-        self.pace = Pace(entry.requests_per_minute, entry.tokens_per_minute, budget.halt)
+        self.rate_limiter = RateLimiter(
+            entry.requests_per_minute, entry.tokens_per_minute, budget.stop
+        )
         self.fields, self.url = _fixed_fields(entry), url_of(entry, "chat/completions")
         self.client = Client(entry, key, transport)
         self._is_own_server = transport is not None  # seeded, so a blank would only come again
@@ -62,30 +64,30 @@ class Caller:
         self._worked_at = 0.0  # when the latest request that succeeded was sent
         self._checking = asyncio.Lock()
 
-    async def reply(self, request: Request, keep: Keep, seed: int | None = None) -> Reply:
+    async def reply(self, request: Request, keep: StoreReply, seed: int | None = None) -> Reply:
         """`keep` is given the reply before its cost is settled. A refused prompt is not kept."""
         async with self.slots:
             try:
                 return await self._reply_or_refusal(request, self._body(request, seed), keep)
-            except NoReply as fault:
-                verb = "keeps failing" if fault.may_pass else "refuses the request"
+            except RequestFailed as fault:
+                verb = "keeps failing" if fault.is_retryable else "refuses the request"
                 failure = MetarError(f"{self.name} ({self.entry.address}) {verb}: {fault}")
-                self.budget.halt.set(failure)  # before the slot goes to the next call
+                self.budget.stop.set(failure)  # before the slot goes to the next call
                 raise failure from None
 
-    async def _reply_or_refusal(self, request: Request, body: Body, keep: Keep) -> Reply:
+    async def _reply_or_refusal(self, request: Request, body: Body, keep: StoreReply) -> Reply:
         """A fault is the prompt's only if the model answers a request that is sent after it."""
         try:
             return await self._with_retries(request, body, keep, self.entry.retries)
-        except NoReply as fault:
+        except RequestFailed as fault:
             if not fault.may_be_the_prompt or request.messages == PROMPT:
                 raise
             refusal = fault
         await self._check_works_after(time.monotonic(), request.model, self.entry.retries)
-        if refusal.may_pass:  # it may have been an outage, which has just ended
+        if refusal.is_retryable:  # it may have been an outage, which has just ended
             try:
                 return await self._with_retries(request, body, keep, retries=0)
-            except NoReply as fault:
+            except RequestFailed as fault:
                 if not fault.may_be_the_prompt:
                     raise
             # Or the outage only let up for a moment. Retries would outlast it, and hide that.
@@ -99,37 +101,41 @@ class Caller:
                 check = Request(CHECK, model, PROMPT)
                 await self._with_retries(check, self._body(check, None), lambda _: None, retries)
 
-    async def _with_retries(self, request: Request, body: Body, keep: Keep, retries: int) -> Reply:
+    async def _with_retries(
+        self, request: Request, body: Body, keep: StoreReply, retries: int
+    ) -> Reply:
         backoff, patient_until = FIRST_BACKOFF_SECONDS, time.monotonic() + FLEX_PATIENCE_SECONDS
         failed_at = math.inf
         while True:
             try:
                 return await self._attempt(request, body, keep)
-            except NoReply as fault:
+            except RequestFailed as fault:
                 turned_away = self.entry.flex and fault.status == httpx2.codes.TOO_MANY_REQUESTS
                 if not (turned_away and time.monotonic() < patient_until):
                     retries -= 1
-                if retries < 0 or not fault.may_pass:
+                if retries < 0 or not fault.is_retryable:
                     raise
                 others_work, failed_at = self._worked_at > failed_at, time.monotonic()
                 alone = fault.may_be_the_prompt and (others_work or not fault.may_be_an_outage)
                 seconds = max(backoff * random.uniform(1, 1.5), fault.retry_after)
                 await self._wait(seconds, fault, alone=alone)
-                backoff = min(2 * backoff, LONGEST_BACKOFF_SECONDS)
+                backoff = min(2 * backoff, MAX_BACKOFF_SECONDS)
 
-    async def _wait(self, seconds: float, fault: NoReply, *, alone: bool) -> None:
+    async def _wait(self, seconds: float, fault: RequestFailed, *, alone: bool) -> None:
         if time.monotonic() > self.next_notice:
             self.next_notice = time.monotonic() + SECONDS_BETWEEN_NOTICES
             log.info(f"{self.name}: pausing for {seconds:.0f} s: {fault}")
         if alone:
-            await self.budget.halt.sleep(seconds)
+            await self.budget.stop.sleep(seconds)
         else:  # the whole queue waits: what failed for one call would fail for the next
-            self.pace.pause(seconds)
+            self.rate_limiter.pause(seconds)
 
-    async def _attempt(self, request: Request, body: Body, keep: Keep) -> Reply:
+    async def _attempt(self, request: Request, body: Body, keep: StoreReply) -> Reply:
         prompt_bytes = sum(len(message.content.encode()) for message in request.messages)
         output_cap, ledger = self.entry.max_tokens or 0, self.budget.ledger
-        await self.pace.wait(prompt_bytes // BYTES_A_TOKEN + output_cap)  # providers count the cap
+        await self.rate_limiter.wait(
+            prompt_bytes // BYTES_PER_TOKEN + output_cap
+        )  # providers count the cap
         self._check_price()
         most_input = prompt_bytes + TEMPLATE_TOKENS * len(request.messages)
         hold = (
@@ -139,7 +145,7 @@ class Caller:
             sent_at = time.monotonic()
             try:
                 reply = await self._post(body, prefill(request.messages), held_usd)
-            except NoReply as fault:
+            except RequestFailed as fault:
                 if not fault.may_be_billed or fault.billed_usd > held_usd:
                     ledger.release(request, held_usd, fault.billed_usd)
                 raise
@@ -193,7 +199,7 @@ class Caller:
             raise no_connection(error) from error
         content = raw.content
         for secret in self._secrets:
-            if len(secret) >= SHORTEST_SECRET:
+            if len(secret) >= MIN_SECRET_LENGTH:
                 content = content.replace(secret.encode(), b"[key]")
         try:
             reply = read_completion(
@@ -204,7 +210,7 @@ class Caller:
                 worst_usd,
                 may_be_blank=self._is_own_server,
             )
-        except NoReply as fault:
+        except RequestFailed as fault:
             for secret in self._secrets:  # only now, since a short one may be part of the JSON
                 whole = rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])"
                 fault.message = re.sub(whole, "[key]", fault.message)

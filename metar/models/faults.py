@@ -13,7 +13,7 @@ from urllib3.exceptions import InvalidHeader
 
 from metar.models.payload import Object, first
 
-LONGEST_RETRY_AFTER = 3600
+MAX_RETRY_AFTER = 3600
 # A filter, a prompt's length and a wrong parameter all come under these.
 REJECTING = (400, 403, 413, 422, 451)
 # The provider itself says that it failed or is full, or a gateway that it never reached it.
@@ -33,11 +33,11 @@ OF_THE_PROMPT = re.compile(
 
 
 @dataclass
-class NoReply(Exception):
+class RequestFailed(Exception):
     message: str
     status: int = 0
     retry_after: float = 0
-    may_pass: bool = False
+    is_retryable: bool = False
     """The same request may succeed later."""
     may_be_the_prompt: bool = False
     """Other prompts may succeed."""
@@ -51,18 +51,22 @@ class NoReply(Exception):
         return self.message
 
 
-def lost(message: str) -> NoReply:
-    return NoReply(message, may_pass=True, may_be_billed=True)
+def lost(message: str) -> RequestFailed:
+    return RequestFailed(message, is_retryable=True, may_be_billed=True)
 
 
-def read_fault(status: int, headers: Mapping[str, str], content: bytes, body: Object) -> NoReply:
+def read_fault(
+    status: int, headers: Mapping[str, str], content: bytes, body: Object
+) -> RequestFailed:
     given = body.get("error") or first(body.get("choices")).get("error") or body
     error = given if isinstance(given, dict) else {"message": given}
     was_accepted = status < 300
     if was_accepted and re.fullmatch(r"[45]\d\d", code := str(error.get("code"))):
         status = int(code)
     said = " ".join(content.decode(errors="replace").split())[:600]  # it may be a web page
-    fault = NoReply(f"HTTP {status}: {said}", status, _seconds(headers.get("retry-after", "")))
+    fault = RequestFailed(
+        f"HTTP {status}: {said}", status, _seconds(headers.get("retry-after", ""))
+    )
     words = " ".join(str(error.get(name)) for name in ("type", "code", "message")).lower()
     if OUT_OF_CREDIT.search(words) or (status in REJECTING and WRONG_SETUP.search(words)):
         return fault
@@ -70,7 +74,7 @@ def read_fault(status: int, headers: Mapping[str, str], content: bytes, body: Ob
     metadata = first(error.get("metadata"))
     is_one_hosts = status in (400, 404, 413, 422) and bool(metadata.get("provider_name"))
     was_broken_off = status < 300 or status in (408, 499) or status >= 500
-    fault.may_pass = (
+    fault.is_retryable = (
         was_broken_off
         or is_one_hosts
         or status in (409, 424, 425, 429, 498)
@@ -88,6 +92,6 @@ def read_fault(status: int, headers: Mapping[str, str], content: bytes, body: Ob
 
 def _seconds(retry_after: str) -> float:
     try:
-        return min(Retry().parse_retry_after(retry_after.partition(".")[0]), LONGEST_RETRY_AFTER)
+        return min(Retry().parse_retry_after(retry_after.partition(".")[0]), MAX_RETRY_AFTER)
     except InvalidHeader:
         return 0

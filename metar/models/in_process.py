@@ -11,8 +11,8 @@ import transformers
 from metar.config import Weights
 from metar.errors import MetarError
 from metar.models import decoding
-from metar.models.exchange import Generate, Pending, Reply, Request
 from metar.models.ledger import Ledger
+from metar.models.messages import Generate, PendingRequest, Reply, Request
 from metar.progress import Progress
 from metar.prompts import as_chat, prefill
 
@@ -34,7 +34,7 @@ class _Generator:
         self.model = decoding.load_model(folder)
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
 
-    async def __call__(self, jobs: Sequence[Pending], progress: Progress) -> list[Reply]:
+    async def __call__(self, jobs: Sequence[PendingRequest], progress: Progress) -> list[Reply]:
         tasks = [self._task(job.seed, job.request) for job in jobs]
         replies = {}
         stop = decoding.stop_tokens(self.model, self.tokenizer)
@@ -49,7 +49,7 @@ class _Generator:
             replies[index] = Reply(text, finish_reason, len(task.prompt), len(tokens))
             keep(replies[index])
             self.ledger.settle(request, replies[index])
-            progress.advance()
+            progress.update()
             await asyncio.sleep(0)  # lets Ctrl-C in
         return [replies[index] for index in range(len(jobs))]
 

@@ -11,12 +11,13 @@ from pathlib import Path
 import msgspec
 import polars as pl
 
+from metar.config import Settings
 from metar.files import write_csv
 from metar.journal import Journal
-from metar.models.cache import replies_folder
-from metar.models.exchange import CHECK, Reply, Request
+from metar.models.folders import replies_folder
+from metar.models.messages import CHECK, Reply, Request
 
-SECONDS_BETWEEN_LOOKS = 0.2
+POLL_SECONDS = 0.2
 ROUNDING_USD = 1e-9
 
 
@@ -35,6 +36,8 @@ AMOUNTS = _Line.__struct_fields__[3:]
 
 
 class Ledger:
+    calls_of_this_process = 0
+
     def __init__(self, cache: Path, job: str) -> None:
         self.job, self._journal = job, _journal(cache)
         self.own_calls, self.own_usd = 0, 0.0
@@ -53,9 +56,9 @@ class Ledger:
         return round(self._total_usd, 9)
 
     def look(self) -> None:
-        for _, line in self._journal.news():
+        for _, line in self._journal.read_new():
             self._count(line)
-        self._next_look = time.monotonic() + SECONDS_BETWEEN_LOOKS
+        self._next_look = time.monotonic() + POLL_SECONDS
 
     def metered(self, model: str) -> tuple[int, int, float]:
         """The input tokens, output tokens and dollars of all calls that reported their usage."""
@@ -76,6 +79,7 @@ class Ledger:
         tokens, usd = (reply.input_tokens, reply.output_tokens), reply.cost_usd
         self._write(_Line(self.job, request.stage, request.model, 1, *tokens, usd, -held_usd))
         self.own_calls += 1
+        Ledger.calls_of_this_process += 1
         self.own_usd += usd
 
     def _write(self, line: _Line) -> None:
@@ -98,7 +102,7 @@ class Ledger:
 def read_ledger(cache: Path) -> pl.DataFrame:
     """The amounts of each job, stage and model."""
     sums: dict[tuple[str, ...], list[float]] = {}
-    for _, line in _journal(cache).news():
+    for _, line in _journal(cache).read_new():
         job, stage, model, *amounts = msgspec.structs.astuple(line)
         before = sums.get((job, stage, model), [0] * len(amounts))
         sums[job, stage, model] = [a + b for a, b in zip(before, amounts, strict=True)]
@@ -110,8 +114,8 @@ def ledger_files(cache: Path) -> list[Path]:
     return sorted(_journal(cache).folder.glob("*.jsonl"))
 
 
-def write_costs(cache: Path, output: Path) -> None:
-    costs = read_ledger(cache).group_by("stage", "model").agg(pl.col(AMOUNTS).sum())
+def write_costs(settings: Settings, output: Path) -> None:
+    costs = read_ledger(settings.cache).group_by("stage", "model").agg(pl.col(AMOUNTS).sum())
     write_csv(costs.with_columns(pl.col("unsettled_usd").abs()).sort("stage", "model"), output, 6)
 
 

@@ -9,7 +9,7 @@ from metar import hub
 from metar.config import Settings, Weights
 from metar.errors import MetarError
 from metar.models.shape import Shape, gpu_memory_gb, read_shape, shape_of
-from metar.models.weights import MODEL_FILES, locate
+from metar.models.weights import MODEL_FILES, folder_of
 
 TEMPLATE_FILES = ["chat_template.jinja", "chat_template.json", "tokenizer_config.json"]
 VLLMS_OWN_SHARE = 0.92
@@ -32,7 +32,7 @@ def preview(settings: Settings, name: str, *, is_to_fetch: bool) -> Preview | No
     try:
         if is_to_fetch and not entry.folder:
             return _of_hub_model(settings, entry)
-        return _of_folder(entry.folder or Path(locate(settings, name).folder))
+        return _of_folder(entry.folder or folder_of(settings, name))
     except FileNotFoundError:
         return None
     except (OSError, ValueError) as error:
@@ -57,7 +57,7 @@ def serving_problems(
             f"models.{name}: {entry.gpus} `gpus` cannot share its {shape.heads} heads and "
             f"{shape.key_value_heads} key-value heads"
         )
-    needed = shape.served_bytes + context * shape.cached_bytes_a_token
+    needed = shape.served_bytes + context * shape.cached_bytes_per_token
     memory_gb = gpu_memory_gb(settings)
     room = entry.gpus * memory_gb * 2**30 * (entry.gpu_memory_utilization or VLLMS_OWN_SHARE)
     if needed > room:

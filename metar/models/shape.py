@@ -38,7 +38,7 @@ class Shape(NamedTuple):
         return self.stored_bytes if self.is_quantized else 2 * self.weights
 
     @property
-    def cached_bytes_a_token(self) -> int:
+    def cached_bytes_per_token(self) -> int:
         """Keys and values in bfloat16, in the layers that keep them for the whole context."""
         kinds = self.config.get("layer_types") or ["full_attention"] * self.layers
         latent = self.config.get("kv_lora_rank")

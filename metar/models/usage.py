@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from metar.config.catalogue import Price
+from metar.config.models import Price
 from metar.models.payload import Object, amount, first, largest
 
 FLEX_PRICE_SHARE = 0.5
 PRICE_SHARE_OF_TIER = {"flex": FLEX_PRICE_SHARE, "priority": 2.5}  # the most that OpenAI lists
-XAI_TICKS_A_DOLLAR = 1e10
+XAI_TICKS_PER_DOLLAR = 1e10
 UPSTREAM_PARTS = ("prompt", "completions", "request")
 
 
@@ -58,7 +58,7 @@ def read_cost(usage: Object, listed_usd: float, unreported_usd: float = 0) -> fl
     charged = max(
         _total(usage.get("cost")),
         largest(usage, "total_cost", "estimated_cost"),
-        largest(usage, "cost_in_usd_ticks") / XAI_TICKS_A_DOLLAR,
+        largest(usage, "cost_in_usd_ticks") / XAI_TICKS_PER_DOLLAR,
     )
     details = first(usage.get("cost_details"))
     parts = (amount(details.get(f"upstream_inference_{part}_cost")) for part in UPSTREAM_PARTS)

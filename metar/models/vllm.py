@@ -12,16 +12,16 @@ from metar.cluster.watchdog import Watchdog
 from metar.config import Endpoint, Settings, Weights
 from metar.errors import MetarError
 from metar.models.budget import Budget
-from metar.models.endpoint import Caller
-from metar.models.exchange import Pending, Reply
+from metar.models.endpoint import EndpointClient
 from metar.models.ledger import Ledger
-from metar.models.pace import Halt
+from metar.models.messages import PendingRequest, Reply
+from metar.models.rate_limiter import StopSignal
 from metar.models.vllm_server import URL, Server, ServerLost, started
 from metar.progress import Progress
 
 log = logging.getLogger(__name__)
 
-SECONDS_BETWEEN_LOOKS = 1
+POLL_SECONDS = 1
 NO_TIMEOUT = 365 * 24 * 3600  # the watchdog judges the server, not each request
 
 
@@ -37,7 +37,7 @@ class Vllm(AsyncExitStack):
         self._server: Server | None = None
         self._was_lost = False
 
-    async def __call__(self, jobs: Sequence[Pending], progress: Progress) -> list[Reply]:
+    async def __call__(self, jobs: Sequence[PendingRequest], progress: Progress) -> list[Reply]:
         replies: dict[str, Reply] = {}
         while missing := [job for job in jobs if job.key not in replies]:
             self._server = self._server or await self.enter_async_context(
@@ -54,22 +54,28 @@ class Vllm(AsyncExitStack):
         return [replies[job.key] for job in jobs]
 
     async def _answer(
-        self, server: Server, jobs: list[Pending], replies: dict[str, Reply], progress: Progress
+        self,
+        server: Server,
+        jobs: list[PendingRequest],
+        replies: dict[str, Reply],
+        progress: Progress,
     ) -> None:
-        # A halt of its own, so that a lost server does not fail the job.
-        budget = Budget(None, self.ledger, Halt())
-        caller = Caller(self.name, self._endpoint(), None, budget, server.transport())
+        # A stop signal of its own, so that a lost server does not fail the job.
+        budget = Budget(None, self.ledger, StopSignal())
+        endpoint_client = EndpointClient(
+            self.name, self._endpoint(), None, budget, server.transport()
+        )
 
-        async def one(job: Pending) -> None:
-            replies[job.key] = await caller.reply(job.request, job.keep, seed=job.seed)
-            progress.advance()
+        async def one(job: PendingRequest) -> None:
+            replies[job.key] = await endpoint_client.reply(job.request, job.keep, seed=job.seed)
+            progress.update()
 
         watchdog = Watchdog(self.settings, self.entry.sampling.max_tokens or server.context)
-        async with caller.client:
+        async with endpoint_client.client:
             tasks = [asyncio.create_task(one(job)) for job in jobs]
             calls = asyncio.gather(*tasks, return_exceptions=True)
             try:
-                while not (await asyncio.wait([calls], timeout=SECONDS_BETWEEN_LOOKS))[0]:
+                while not (await asyncio.wait([calls], timeout=POLL_SECONDS))[0]:
                     if server.has_exited():
                         raise server.loss("died")
                     if watchdog.is_stalled(len(replies)):
@@ -81,7 +87,7 @@ class Vllm(AsyncExitStack):
         if failures:
             if not await server.is_healthy():
                 raise server.loss("died")
-            raise budget.halt.cause or failures[0]
+            raise budget.stop.cause or failures[0]
 
     def _endpoint(self) -> Endpoint:
         entry, arguments = self.entry, self.entry.chat_template_kwargs

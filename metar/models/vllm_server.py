@@ -15,6 +15,7 @@ from pathlib import Path
 import aiohttp
 import httpx2
 
+from metar import paths
 from metar.cluster.environment import VLLM_COMPILATION, check_compiler, python, variables
 from metar.cluster.network import on_loopback
 from metar.cluster.node import local_folder
@@ -26,7 +27,7 @@ from metar.errors import MetarError
 log = logging.getLogger(__name__)
 
 URL = "http://vllm.invalid"  # the socket decides where a request goes
-SECONDS_FOR_A_LOOK = 60
+HEALTH_TIMEOUT_SECONDS = 60
 # An exception's own line, after the process's name and the logger's prefix.
 ERROR_LINE = re.compile(
     r"(?:\(.*?\) )?(?:ERROR .*?\] )?([\w.]*(?:Error|Exception)\b: .*|  Value error, .*?(?= \[type))"
@@ -79,7 +80,7 @@ class Server:
     async def get(self, path: str) -> httpx2.Response | None:
         async with httpx2.AsyncClient(transport=self.transport()) as client:
             try:
-                response = await asyncio.wait_for(client.get(URL + path), SECONDS_FOR_A_LOOK)
+                response = await asyncio.wait_for(client.get(URL + path), HEALTH_TIMEOUT_SECONDS)
             except httpx2.NetworkError, TimeoutError:
                 return None
         return response if response.is_success else None
@@ -94,7 +95,7 @@ async def started(
 ) -> AsyncIterator[Server]:
     check_compiler(settings)
     launcher, environment = on_loopback(variables(settings))
-    server_log = settings.results / f"logs/vllm-{name}-{uuid.uuid4().hex[:8]}.log"
+    server_log = paths.LOG.at(settings, name=f"vllm-{name}-{uuid.uuid4().hex[:8]}")
     log.info(f"{name}: starting vLLM, which logs to {server_log}")
     with tempfile.TemporaryDirectory(dir=local_folder()) as private:
         socket = Path(private, "vllm.sock")

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import polars as pl
 
+from metar import hub
+from metar.config import Settings
 from metar.errors import MetarError
 from metar.files import Columns, digest, write_parquet
 from metar.matching.stored_names import rough_name
@@ -41,6 +43,17 @@ ADVICE = {
     Outcome.LEAK: "choose a generator that keeps the answer out of its riddle",
     Outcome.ERROR: "check that the models write the reply tags within their sampling.max_tokens",
 }
+
+
+def write_round_dataset(
+    settings: Settings, rounds: Sequence[Path], dataset: Path, rejected: Path
+) -> None:
+    collect_rounds(rounds, settings.riddles.holdout, dataset, rejected)
+
+
+def write_own_riddles(settings: Settings, output: Path, run: str | None = None) -> None:
+    source = settings.runs[run].data if run else settings.riddles.file
+    import_riddles(hub.local_file(settings, str(source)), settings.riddles.holdout, output)
 
 
 def collect_rounds(rounds: Sequence[Path], holdout: float, dataset: Path, rejected: Path) -> None:

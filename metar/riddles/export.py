@@ -1,13 +1,13 @@
 """The dataset in the columns of the authors' release and our own, to upload or to read back."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import polars as pl
 import yaml
 
-from metar import prompts
+from metar import paths, prompts
 from metar.config import Settings
-from metar.errors import MetarError
 from metar.files import write_parquet, write_text
 from metar.riddles.dataset import SPLITS
 from metar.tables.instructions import BOOKKEEPING, with_instructions
@@ -17,12 +17,12 @@ COLUMNS = [*RELEASED, "aliases", "split", "pass_rate", "qid", "rounds", *BOOKKEE
 CARD = Path(__file__).with_name("card.md.jinja")
 
 
-def check_export(settings: Settings) -> None:
-    """Snakemake empties the folder before the job starts, so this is asked as it plans."""
-    folder = settings.results / "riddles/export"
+def export_problems(settings: Settings) -> Iterator[str]:
+    """Snakemake empties the folder before the job starts."""
+    folder = paths.EXPORT.at(settings)
     for source in (settings.riddles.file, *(run.data for run in settings.training.runs)):
         if source and Path(source).resolve().is_relative_to(folder.resolve()):
-            raise MetarError(
+            yield (
                 f"A new export would replace {source}, which this study reads. "
                 f"Move it out of {folder}, and give its new path in the config."
             )

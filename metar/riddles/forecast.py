@@ -8,12 +8,13 @@ from typing import Any
 
 import polars as pl
 
-from metar.models.recall import Calls, NotCached, Recall
+from metar.models.cache_only import CacheOnlyClient, NotCached
 from metar.riddles.outcome import REVISED
 from metar.riddles.trial import Trial
+from metar.step import Calls
 
 USUAL_SHARE_REVISED = 0.73  # with the paper's answers and solvers, some 155,000 calls
-FEWEST_TRIALS_TO_MEASURE = 20
+MIN_TRIALS_TO_MEASURE = 20
 STAGES_AFTER = {
     "draft": ("solve", "review"),
     "revise": ("solve", "review"),
@@ -23,18 +24,22 @@ STAGES_AFTER = {
 
 
 def forecast(
-    door: Recall, rounds: range, rows: Iterable[dict[str, Any]], unknown: int, share_revised: float
+    client: CacheOnlyClient,
+    rounds: range,
+    rows: Iterable[dict[str, Any]],
+    unknown: int,
+    share_revised: float,
 ) -> Calls:
     """`rows` are in play as the first round starts, with `unknown` answers yet to be chosen."""
-    if door.settings.riddles.only_cached:
+    if client.settings.riddles.only_cached:
         return Calls()
-    roles = door.settings.riddles.roles
+    roles = client.settings.riddles.roles
     calls: dict[tuple[str, str], float] = defaultdict(float)
     unfinished = dict.fromkeys(rounds, 0)
 
     async def replay() -> None:
         for row in rows:
-            if gap := await _first_gap(door, rounds, row):
+            if gap := await _first_gap(client, rounds, row):
                 number, stage = gap
                 unfinished[number] += 1
                 for role in roles(number):
@@ -46,26 +51,28 @@ def forecast(
         for role in roles(number):
             calls[role] += in_play
         in_play = share_revised * (in_play + unfinished[number])
-    return door.missing + Calls({role: round(count) for role, count in calls.items()})
+    return client.missing + Calls({role: round(count) for role, count in calls.items()})
 
 
-def share_revised(folder: Path) -> float:
-    """Of the trials in a folder's rounds, such as a pilot's."""
+def share_revised(rounds: Iterable[Path]) -> float:
+    """Of the trials in those of the files that exist, such as a pilot's."""
     outcomes = [
         outcome
-        for path in folder.glob("round_*.parquet")
+        for path in filter(Path.exists, rounds)
         for outcome in pl.read_parquet(path, columns=["outcome"], glob=False)["outcome"]
     ]
-    if len(outcomes) < FEWEST_TRIALS_TO_MEASURE:
+    if len(outcomes) < MIN_TRIALS_TO_MEASURE:
         return USUAL_SHARE_REVISED
     return sum(outcome in REVISED for outcome in outcomes) / len(outcomes)
 
 
-async def _first_gap(door: Recall, rounds: range, row: dict[str, Any]) -> tuple[int, str] | None:
+async def _first_gap(
+    client: CacheOnlyClient, rounds: range, row: dict[str, Any]
+) -> tuple[int, str] | None:
     """The round and stage of this answer's first call that is not cached."""
     for number in rounds:
         try:
-            row = row | await Trial(door, number, row).play()
+            row = row | await Trial(client, number, row).play()
         except NotCached as gap:
             return number, gap.stage
         if row["outcome"] not in REVISED:

@@ -11,8 +11,8 @@ from metar.config import Settings
 from metar.errors import MetarError
 from metar.files import digest, write_csv, write_parquet
 from metar.matching import is_answer
-from metar.models import Door, Request
-from metar.models.exchange import ending
+from metar.models import ModelClient, Request
+from metar.models.messages import ending
 from metar.prompts import riddle_prompt
 from metar.riddles.dataset import write_dataset
 from metar.riddles.outcome import Outcome
@@ -73,7 +73,7 @@ def compare_difficulty(
         for template, rows in zip(templates.values(), samples, strict=True)
         for row in rows
     ]
-    replies = Door(settings, model).ask_all(requests)
+    replies = ModelClient(settings, model).ask_all(requests)
     refusals = (ending(reply.finish_reason) == "refused" for reply in replies)
     guesses = (last_tag(reply.final_text, "answer") for reply in replies)
     rights = [

@@ -11,7 +11,7 @@ from metar.config import Settings
 from metar.final_answer import unwrapped
 from metar.final_answer.markup import plain
 from metar.matching import same_name
-from metar.models import Door, Request
+from metar.models import ModelClient, Request
 from metar.prompts import render
 from metar.tags import last_tag
 
@@ -33,15 +33,15 @@ def distinct(guesses: Iterable[str]) -> list[str]:
     return kept
 
 
-async def review(door: Door, riddle: str, guesses: list[str]) -> list[Verdict] | None:
+async def review(client: ModelClient, riddle: str, guesses: list[str]) -> list[Verdict] | None:
     """A verdict on each guess, or None if the reviewer gave no usable reply."""
-    margin = door.settings.riddles.review_margin
+    margin = client.settings.riddles.review_margin
     if margin is None:
-        request = _request(door.settings, riddle, guesses)
-        return await door.ask_and_read(request, partial(read_verdicts, guesses=guesses))
+        request = _request(client.settings, riddle, guesses)
+        return await client.ask_and_read(request, partial(read_verdicts, guesses=guesses))
     choices = (("false", margin), ("true", 0.0))
-    requests = [_request(door.settings, riddle, [g])._replace(choices=choices) for g in guesses]
-    replies = await asyncio.gather(*map(door.ask, requests))
+    requests = [_request(client.settings, riddle, [g])._replace(choices=choices) for g in guesses]
+    replies = await asyncio.gather(*map(client.ask, requests))
     return [Verdict(reply.text.endswith("true")) for reply in replies]
 
 

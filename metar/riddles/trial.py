@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from metar.matching import is_answer, leaks, same_name
-from metar.models import Door, PromptRefused, Request
+from metar.models import ModelClient, PromptRefused, Request
 from metar.prompts import render
 from metar.riddles.outcome import Attempt, Outcome, judge, needs_review
 from metar.riddles.review import distinct, review
@@ -15,12 +15,12 @@ from metar.tags import last_tag
 
 STAGES = 3
 # Sample numbers that a round may use. A riddle that comes back unchanged is revised afresh.
-SAMPLES_A_ROUND = 100
+SAMPLES_PER_ROUND = 100
 
 
 @dataclass
 class Trial:
-    door: Door
+    client: ModelClient
     round: int
     row: Mapping[str, Any]
     """The answer, and after round 0 its last trial."""
@@ -45,7 +45,7 @@ class Trial:
             stage_done()
             if self.riddle is None:
                 return Outcome.ERROR, None
-            aliases = [] if self.door.settings.matching == "exact" else self.row["aliases"]
+            aliases = [] if self.client.settings.matching == "exact" else self.row["aliases"]
             if leaks(self.riddle, self.row["answer"], aliases):
                 return Outcome.LEAK, None
             await self._solve()
@@ -54,22 +54,22 @@ class Trial:
                 await self._review(self.riddle)
         except PromptRefused:
             return Outcome.ERROR, None
-        return judge(self.attempts, self.door.settings.riddles.max_pass_rate)
+        return judge(self.attempts, self.client.settings.riddles.max_pass_rate)
 
     async def _write(self) -> str | None:
-        stage, model = self.door.settings.riddles.roles(self.round)[0]
-        messages = render(getattr(self.door.settings.prompts, stage), **_brief(self.row))
-        request = Request(stage, model, messages, sample=self.round * SAMPLES_A_ROUND)
-        return await self.door.ask_and_read(request, partial(last_tag, tag="riddle"))
+        stage, model = self.client.settings.riddles.roles(self.round)[0]
+        messages = render(getattr(self.client.settings.prompts, stage), **_brief(self.row))
+        request = Request(stage, model, messages, sample=self.round * SAMPLES_PER_ROUND)
+        return await self.client.ask_and_read(request, partial(last_tag, tag="riddle"))
 
     async def _solve(self) -> None:
-        settings = self.door.settings
+        settings = self.client.settings
         messages = render(settings.prompts.solve, riddle=self.riddle)
 
         async def attempt(solver: str) -> Attempt | None:
             request = Request("solve", solver, messages)
             try:
-                guess = await self.door.ask_and_read(request, partial(last_tag, tag="answer"))
+                guess = await self.client.ask_and_read(request, partial(last_tag, tag="answer"))
             except PromptRefused:
                 return None  # the others are awaited first, since they are paid for
             matches = is_answer(guess, self.row["answer"], self.row["aliases"], settings.matching)
@@ -82,7 +82,7 @@ class Trial:
 
     async def _review(self, riddle: str) -> None:
         guesses = distinct(attempt.guess for attempt in self.attempts if attempt.guess)
-        verdicts = await review(self.door, riddle, guesses)
+        verdicts = await review(self.client, riddle, guesses)
         for guess, verdict in zip(guesses, verdicts or [], strict=bool(verdicts)):
             self.attempts = [
                 attempt._replace(accepted=verdict.accepted, analysis=verdict.analysis)

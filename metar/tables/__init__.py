@@ -21,24 +21,12 @@ from metar.tables.cells import (
     shows_its_parts,
 )
 from metar.tables.delimited import SEPARATORS, text_rows
-from metar.tables.limits import (
-    LONGEST_CELL,
-    MOST_BYTES,
-    MOST_COLUMNS,
-    MOST_ROWS,
-    MOST_ROWS_ABOVE_A_HEADER,
-    refuse_if_huge,
-)
+from metar.tables.limits import refuse_if_huge
 from metar.tables.rows import Rows, fault
 
 __all__ = [
     "CHAT",
     "LIST_COLUMNS",
-    "LONGEST_CELL",
-    "MOST_BYTES",
-    "MOST_COLUMNS",
-    "MOST_ROWS",
-    "MOST_ROWS_ABOVE_A_HEADER",
     "SEPARATORS",
     "Rows",
     "fault",

@@ -6,7 +6,7 @@ import re
 import reprlib
 from typing import NamedTuple
 
-from metar.tables.limits import LONGEST_CELL
+from metar.tables.limits import MAX_CELL_LENGTH
 from metar.tables.rows import INVISIBLE
 
 LIST_COLUMNS = ("aliases",)
@@ -90,8 +90,8 @@ def _unescaped(escape: re.Match[str]) -> str:
 def _text(column: str, value: object) -> str:
     match value:
         case str():
-            if len(value) > LONGEST_CELL:
-                raise ValueError(f"is past the limit of {LONGEST_CELL:,} characters.")
+            if len(value) > MAX_CELL_LENGTH:
+                raise ValueError(f"is past the limit of {MAX_CELL_LENGTH:,} characters.")
             text = value.replace("\N{NO-BREAK SPACE}", " ").strip()
             return text.strip(INVISIBLE).strip() if column in NAME_COLUMNS else text
         case None:

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from metar.tables.cells import Unreadable
-from metar.tables.limits import MOST_COLUMNS, MOST_ROWS_ABOVE_A_HEADER
+from metar.tables.limits import MAX_COLUMNS, MAX_ROWS_ABOVE_A_HEADER
 from metar.tables.lists import LIST_SUFFIXES, list_entries
 from metar.tables.rows import (
     FENCE,
@@ -42,9 +42,9 @@ def _rows(path: Path, required: Sequence[str], columns: Sequence[str]) -> Rows:
     lines = read_lines(path)
     may_be_list = path.suffix.lower() in LIST_SUFFIXES and len(required) == 1
     # The header is the first line that names the required columns, and it shows the separator.
-    for start, line in enumerate(lines[:MOST_ROWS_ABOVE_A_HEADER]):
+    for start, line in enumerate(lines[:MAX_ROWS_ABOVE_A_HEADER]):
         for separator in SEPARATORS:
-            header = line.split(separator, MOST_COLUMNS)
+            header = line.split(separator, MAX_COLUMNS)
             if is_header(header, required) and not (may_be_list and len(header) == 1):
                 return below_the_header(path, _split(path, lines, start, separator), columns)
     if not may_be_list:

@@ -5,18 +5,18 @@ from pathlib import Path
 
 from metar.errors import MetarError
 
-MOST_BYTES = 200_000_000
-MOST_ROWS = 500_000
-MOST_LINES = 10 * MOST_ROWS  # some are empty, and a cell may take several
-MOST_COLUMNS = 100
-LONGEST_CELL = csv.field_size_limit()
-LONGEST_LINE = MOST_COLUMNS * LONGEST_CELL
-MOST_ROWS_ABOVE_A_HEADER = 100
+MAX_BYTES = 200_000_000
+MAX_ROWS = 500_000
+MAX_LINES = 10 * MAX_ROWS  # some are empty, and a cell may take several
+MAX_COLUMNS = 100
+MAX_CELL_LENGTH = csv.field_size_limit()
+MAX_LINE_LENGTH = MAX_COLUMNS * MAX_CELL_LENGTH
+MAX_ROWS_ABOVE_A_HEADER = 100
 
 
 def refuse_if_huge(path: Path, size: int = 0, rows: int = 0, lines: int = 0) -> None:
-    if size > MOST_BYTES or rows > MOST_ROWS or lines > MOST_LINES:
+    if size > MAX_BYTES or rows > MAX_ROWS or lines > MAX_LINES:
         raise MetarError(
-            f"{path} is past the limit for a table: {MOST_ROWS:,} rows on {MOST_LINES:,} lines, "
-            f"and {MOST_BYTES / 1e6:.0f} MB when unpacked."
+            f"{path} is past the limit for a table: {MAX_ROWS:,} rows on {MAX_LINES:,} lines, "
+            f"and {MAX_BYTES / 1e6:.0f} MB when unpacked."
         )

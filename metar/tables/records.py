@@ -9,11 +9,11 @@ import polars as pl
 
 from metar.errors import MetarError
 from metar.files import opened_parquet
-from metar.tables.limits import MOST_BYTES, refuse_if_huge
+from metar.tables.limits import MAX_BYTES, refuse_if_huge
 from metar.tables.rows import FENCE, INVISIBLE, Rows, fault, heading, read_lines
 
 SUFFIXES = (".parquet", ".jsonl", ".ndjson", ".json")
-BYTES_A_VALUE = 8
+BYTES_PER_VALUE = 8
 
 
 def record_rows(path: Path, columns: Collection[str]) -> Rows:
@@ -69,7 +69,7 @@ def _parquet(path: Path, columns: Collection[str] | None) -> pl.DataFrame:
             for chunk in map(group.column, range(group.num_columns))
             if chunk.path_in_schema in names or chunk.path_in_schema.partition(".")[0] in names
         ]
-        size = sum(max(c.total_uncompressed_size, BYTES_A_VALUE * c.num_values) for c in chunks)
+        size = sum(max(c.total_uncompressed_size, BYTES_PER_VALUE * c.num_values) for c in chunks)
         refuse_if_huge(path, size, footer.num_rows)
         # The footer counts a repeated text once. Polars too keeps it once, unless it is stored as
         # its difference from the text before. Such a file is measured a few rows at a time.
@@ -77,7 +77,7 @@ def _parquet(path: Path, columns: Collection[str] | None) -> pl.DataFrame:
             c.total_uncompressed_size for c in chunks if "DELTA_BYTE_ARRAY" in c.encodings
         ]:
             size = 0
-            for batch in file.iter_batches(max(1, MOST_BYTES // max(deltas)), columns=names):
+            for batch in file.iter_batches(max(1, MAX_BYTES // max(deltas)), columns=names):
                 refuse_if_huge(path, size := size + batch.nbytes)
     table = pl.read_parquet(path, columns=names, glob=False) if names else pl.DataFrame()
     refuse_if_huge(path, sum(map(_text_bytes, table)))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from metar.errors import MetarError
-from metar.tables.limits import LONGEST_LINE, refuse_if_huge
+from metar.tables.limits import MAX_LINE_LENGTH, refuse_if_huge
 
 Rows = Iterable[tuple[int, dict[str, Any]]]
 Cells = Iterator[tuple[int, Sequence[Any]]]
@@ -29,8 +29,8 @@ def read_lines(path: Path) -> list[str]:
         raise fault(path, row, "this is not UTF-8 text; save it as 'CSV UTF-8'.") from error
     refuse_if_huge(path, lines=text.count("\n"))
     lines = text.split("\n")
-    if len(longest := max(lines, key=len)) > LONGEST_LINE:
-        cause = f"the line is past the limit of {LONGEST_LINE:,} characters."
+    if len(longest := max(lines, key=len)) > MAX_LINE_LENGTH:
+        cause = f"the line is past the limit of {MAX_LINE_LENGTH:,} characters."
         raise fault(path, lines.index(longest) + 1, cause)
     return lines if lines[-1] else lines[:-1]
 

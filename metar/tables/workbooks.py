@@ -15,7 +15,7 @@ from openpyxl.utils import column_index_from_string
 
 from metar.errors import MetarError
 from metar.tables.cells import Shown, Unreadable
-from metar.tables.limits import MOST_COLUMNS, MOST_ROWS_ABOVE_A_HEADER, refuse_if_huge
+from metar.tables.limits import MAX_COLUMNS, MAX_ROWS_ABOVE_A_HEADER, refuse_if_huge
 from metar.tables.rows import Cells, Rows, below_the_header, is_header, no_header
 
 Merged = dict[int, dict[int, int]]
@@ -50,7 +50,7 @@ def sheet_rows(path: Path, required: Sequence[str], columns: Sequence[str]) -> R
 def _survey(path: Path, xml: bytes) -> Merged:
     """What openpyxl would tell only after it had read the whole sheet, slowly."""
     filled = xml.count(b"</v></c></row>") + xml.count(b"</is></c></row>")
-    refuse_if_huge(path, rows=filled - MOST_ROWS_ABOVE_A_HEADER)
+    refuse_if_huge(path, rows=filled - MAX_ROWS_ABOVE_A_HEADER)
     merged: Merged = defaultdict(dict)
     for found in MERGED.finditer(xml):
         merged[int(found[2])][column_index_from_string(found[1].decode()) - 1] = int(found[3])
@@ -74,7 +74,7 @@ def _the_table(path: Path, book: Any, required: Sequence[str]) -> tuple[Any, int
     """Its sheet, the row of its header, and its last column."""
     tables = []
     for sheet in book.worksheets:
-        top = sheet.iter_rows(1, MOST_ROWS_ABOVE_A_HEADER, 1, MOST_COLUMNS, values_only=True)
+        top = sheet.iter_rows(1, MAX_ROWS_ABOVE_A_HEADER, 1, MAX_COLUMNS, values_only=True)
         for number, cells in enumerate(top, start=1):
             if is_header(cells, required):
                 tables.append((sheet, number, max(n for n, c in enumerate(cells, start=1) if c)))

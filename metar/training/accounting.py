@@ -3,8 +3,8 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-FATES = ("trained", "all_right", "all_wrong", "surplus")
-COUNTS = [f"{fate}_{unit}" for unit in ("rollouts", "tokens") for fate in FATES]
+GROUP_KINDS = ("trained", "all_right", "all_wrong", "surplus")
+COUNTS = [f"{kind}_{unit}" for unit in ("rollouts", "tokens") for kind in GROUP_KINDS]
 
 
 class Group(NamedTuple):
@@ -24,11 +24,11 @@ def account(groups: Mapping[str, Group], trained: Collection[str]) -> dict[str, 
     counts = dict.fromkeys(COUNTS, 0.0)
     for name, group in groups.items():
         if name in trained:
-            fate = "trained"
+            kind = "trained"
         else:
-            fate = "surplus" if group.is_mixed else "all_right" if group.rewarded else "all_wrong"
-        counts[f"{fate}_rollouts"] += group.size
-        counts[f"{fate}_tokens"] += group.tokens
+            kind = "surplus" if group.is_mixed else "all_right" if group.rewarded else "all_wrong"
+        counts[f"{kind}_rollouts"] += group.size
+        counts[f"{kind}_tokens"] += group.tokens
     rollouts = sum(group.size for group in groups.values())
     right = sum(group.right for group in groups.values())
     return counts | {"rollouts": rollouts, "accuracy": right / rollouts}

@@ -8,12 +8,20 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import polars as pl
 
+from metar import paths
 from metar.config import Run, Settings
 from metar.errors import MetarError
 from metar.files import digest, write_text
-from metar.models.weights import locate
+from metar.models.weights import read_manifest
+
+
+class FinalCheckpoint(msgspec.Struct):
+    folder: str
+    """Under `cache`."""
+    steps: int
 
 
 @dataclass(frozen=True)
@@ -22,6 +30,12 @@ class Checkpoints:
 
     def at(self, step: int) -> Path:
         return self.folder / f"global_step_{step}"
+
+    def export_log(self, step: int) -> Path:
+        return self.folder / f"export-{step}.log"
+
+    def mark_as_an_end(self, step: int) -> None:
+        (self.at(step) / "end").touch()
 
     def has(self, step: int) -> bool:
         return step <= self.latest() and (self.at(step) / "actor").is_dir()
@@ -33,15 +47,21 @@ class Checkpoints:
         whole = (step for step in self._steps() if (self.at(step) / "data.pt").exists())
         return int(self._marker.read_text() or max(whole))
 
-    def mend_marker(self) -> None:
+    def repair_marker(self) -> None:
         if step := self.latest():
             write_text(str(step), self._marker)
 
     def prune(self, keep: Collection[int]) -> None:
-        """verl's own pruning forgets earlier attempts. A kept step needs only its weights."""
+        """verl's own pruning forgets earlier attempts. A kept step needs only its weights.
+
+        A step that was ever a run's end or a model is kept, since the user may go back to it.
+        """
         latest = self.latest()
         for step in self._steps():
-            if step < latest and step not in keep:
+            is_kept = (
+                step in keep or (self.at(step) / "end").exists() or self.export_log(step).exists()
+            )
+            if step < latest and not is_kept:
                 shutil.rmtree(self.at(step))
             elif step < latest:
                 for shard in self.at(step).glob("actor/optim_*"):
@@ -56,19 +76,32 @@ class Checkpoints:
 
 
 def checkpoints_of(settings: Settings, run: Run, data: Path) -> Checkpoints:
-    """Named by all that shapes the weights, so that only a run's own checkpoints are resumed."""
-    older = _older_folder(settings, run, data)
-    checkpoints = Checkpoints(older or _folder(settings, run, data))
-    if not checkpoints.folder.exists():
-        # Version 0.1 hashed the parallelism too, which was one of these unless the user set it.
-        for sequence, tensor in ((run.sequence_parallel or 4, run.tensor_parallel or 2), (8, 4)):
-            old = _folder(settings, run, data, sequence_parallel=sequence, tensor_parallel=tensor)
-            if old.exists():
-                old.rename(checkpoints.folder)
-                break
-    if checkpoints.latest() > run.steps and not checkpoints.has(run.steps):  # pruned: start anew
-        return Checkpoints(Path(f"{checkpoints.folder}-{run.steps}"))
-    return checkpoints
+    """Found by a hash of all that shapes the weights, whatever the run was called then."""
+    own = _older_folder(settings, run, data) or _folder(settings, run, data)
+    endings = ("", f"-{run.steps}")  # the second starts anew, where that step was pruned
+    folders = [own.with_name(own.name + ending) for ending in endings]
+    folders += [
+        path for end in endings for path in sorted(own.parents[1].glob(f"*/{own.name}{end}"))
+    ]
+    found = list(map(Checkpoints, folders))
+    wanted = (run.steps, *run.keep_steps)
+    if finished := [each for each in found if each.has(run.steps)]:
+        return max(finished, key=lambda each: sum(map(each.has, wanted)))
+    # Runs of one recipe may train at the same time, so no two may go on in one folder.
+    twins = [other.name for other in settings.training.runs if _is_twin(run, other)]
+    names = (
+        {each.folder.parent.name for each in found} - set(twins) if twins[0] == run.name else set()
+    )
+    open_to_it = (each for each in found if each.folder.parent.name in {run.name, *names})
+    unpassed = [each for each in open_to_it if each.latest() <= run.steps]
+    return max(unpassed, key=Checkpoints.latest)
+
+
+def current_checkpoints(settings: Settings, run: Run) -> Checkpoints | None:
+    try:
+        return checkpoints_of(settings, run, paths.TRAINING_DATA.as_input(settings, run=run.name))
+    except FileNotFoundError:  # the backbone or the data is yet to come
+        return None
 
 
 def recipe_of(settings: Settings, run: Run) -> dict[str, Any]:
@@ -79,7 +112,7 @@ def recipe_of(settings: Settings, run: Run) -> dict[str, Any]:
 def link_older_name(settings: Settings, run: Run, data: Path) -> None:
     """So that its checkpoints are still found once a key that only logs is changed."""
     older, folder = _older_folder(settings, run, data), _folder(settings, run, data)
-    if older and not folder.exists():
+    if older and older.exists() and not folder.exists():
         folder.symlink_to(older.name)
 
 
@@ -93,10 +126,7 @@ def check_kept_steps(run: Run, checkpoints: Checkpoints) -> None:
 
 
 def steps_saved(settings: Settings, run: Run) -> int:
-    data = settings.results / "training" / run.name / "data.parquet"
-    try:
-        checkpoints = checkpoints_of(settings, run, data)
-    except MetarError, FileNotFoundError:  # the backbone or the data is yet to come
+    if not (checkpoints := current_checkpoints(settings, run)):
         return 0
     step = min(run.steps, checkpoints.latest())
     return step if checkpoints.has(step) else 0
@@ -106,14 +136,23 @@ def is_finished(settings: Settings, run: Run) -> bool:
     return steps_saved(settings, run) == run.steps
 
 
+def _is_twin(run: Run, other: Run) -> bool:
+    """Two names may stand for one backbone, and two files for one table."""
+    return run.fingerprint() == other.fingerprint()
+
+
 def _older_folder(settings: Settings, run: Run, data: Path) -> Path | None:
     """Version 0.2.1 hashed every key of `verl`."""
     folder = run.verl and _folder(settings, run, data, verl=run.verl)
-    return folder if folder and folder.exists() else None
+    return folder if folder and any(folder.parents[1].glob(f"*/{folder.name}")) else None
 
 
 def _folder(settings: Settings, run: Run, data: Path, **more: object) -> Path:
-    others = [settings.compute.device, settings.matching, locate(settings, run.backbone).identity]
+    others = [
+        settings.compute.device,
+        settings.matching,
+        read_manifest(settings, run.backbone).identity,
+    ]
     recipe = recipe_of(settings, run) | more
     name = _name(json.dumps([recipe, *others]), data, data.stat().st_mtime_ns)
     return settings.cache.absolute() / "checkpoints" / run.name / name

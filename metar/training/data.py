@@ -12,20 +12,20 @@ from metar.tables import CHAT
 
 
 def write_training_data(
-    settings: Settings, run_name: str, dataset: Path, training: Path, held_out: Path
+    settings: Settings, run: str, dataset: Path, training: Path, held_out: Path
 ) -> None:
-    riddles, run = pl.read_parquet(dataset, glob=False), settings.runs[run_name]
-    if (count := len(riddles.filter(split="train"))) < run.batch_size:
+    riddles, entry = pl.read_parquet(dataset, glob=False), settings.runs[run]
+    if (count := len(riddles.filter(split="train"))) < entry.batch_size:
         raise MetarError(
-            f"{run_name}: {count} training riddles do not fill a batch of {run.batch_size}. "
+            f"{run}: {count} training riddles do not fill a batch of {entry.batch_size}. "
             "Lower training.batch_size, or make more riddles."
         )
-    template = settings.solve_prompt(run)
+    template = settings.solve_prompt(entry)
     for split, output in (("train", training), ("test", held_out)):
         part = riddles.filter(split=split)
         prompts = [as_chat(riddle_prompt(template, row)) for row in part.to_dicts()]
         rows = part.select(
-            *(["pass_rate"] if run.skipping else []),  # only then does it shape the weights
+            *(["pass_rate"] if entry.skipping else []),  # only then does it shape the weights
             data_source=pl.repeat("riddles", pl.len()),
             prompt=pl.Series(prompts, dtype=CHAT),
             reward_model=pl.struct(style=pl.lit("rule"), ground_truth="answer"),

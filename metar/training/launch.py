@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Self
 
 from metar.cluster.environment import python, variables
-from metar.cluster.processes import run_to_the_end
+from metar.cluster.processes import run_logged
 from metar.config import Run, Settings
 from metar.models.shape import gpu_memory_gb, read_shape
-from metar.models.weights import locate
+from metar.models.weights import folder_of
 from metar.training.checkpoints import Checkpoints, checkpoints_of
-from metar.training.layout import Layout, choose_layout
+from metar.training.parallelism import Parallelism, choose_parallelism
 from metar.training.plugins import heartbeat
 
 PLUGINS = "metar.training.plugins"
@@ -30,7 +30,7 @@ class Launch:
     @classmethod
     def of(cls, settings: Settings, run_name: str, data: Path, held_out: Path | None) -> Self:
         run = settings.runs[run_name]
-        backbone = Path(locate(settings, run.backbone).folder)
+        backbone = folder_of(settings, run.backbone)
         checkpoints = checkpoints_of(settings, run, data)
         held_out = held_out.absolute() if held_out and run.test_every else None
         return cls(settings, run, backbone, data.absolute(), held_out, checkpoints)
@@ -40,8 +40,8 @@ class Launch:
         return self.settings.compute.device == "cuda"
 
     @property
-    def layout(self) -> Layout:
-        return choose_layout(read_shape(self.backbone), self.run, gpu_memory_gb(self.settings))
+    def parallelism(self) -> Parallelism:
+        return choose_parallelism(read_shape(self.backbone), self.run, gpu_memory_gb(self.settings))
 
     @property
     def folder(self) -> Path:
@@ -63,7 +63,7 @@ class Launch:
         """Run a check in verl's environment, without the warnings that would bury its words."""
         log.unlink(missing_ok=True)
         command = self.command(f"{PLUGINS}.{plugin}", *arguments)
-        run_to_the_end(what, command, self.environment() | {"PYTHONWARNINGS": "ignore"}, log)
+        run_logged(what, command, self.environment() | {"PYTHONWARNINGS": "ignore"}, log)
 
     def environment(self, threads: int = 1) -> dict[str, str]:
         loggers = {

@@ -59,7 +59,7 @@ def note_size(folder: Path, backbone: str, run: Run) -> None:
     write_json(_Size(backbone, gpus_a_rollout), folder / "size.json")
 
 
-def gpu_seconds_a_rollout(cache: Path, backbone: str) -> float | None:
+def gpu_seconds_per_rollout(cache: Path, backbone: str) -> float | None:
     """For each rollout trained on, in the latest run of that backbone that has made a step."""
     files = sorted(cache.glob("checkpoints/*/*/size.json"), key=lambda path: -path.stat().st_mtime)
     for file in files:

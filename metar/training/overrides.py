@@ -8,12 +8,12 @@ from typing import Any
 
 from metar.cluster.environment import VLLM_COMPILATION, python
 from metar.config import Run, verl_keys
-from metar.training.fit import PACKED_ATTENTION, helpers, riddles_to_share
+from metar.training.feasibility import PACKED_ATTENTION, helpers, riddles_to_share
 from metar.training.launch import PLUGINS, Launch
-from metar.training.layout import VLLM_MEMORY_SHARE, Layout
+from metar.training.parallelism import VLLM_MEMORY_SHARE, Parallelism
 
 # Logits for the whole vocabulary are most of a CPU worker's memory, so its micro-batches are small.
-CPU_TOKENS_AT_ONCE = {"bf16": 1024, "fp32": 512}
+CPU_MICRO_BATCH_TOKENS = {"bf16": 1024, "fp32": 512}
 
 
 def overrides(launch: Launch, ray_init: Mapping[str, object]) -> list[str]:
@@ -22,7 +22,7 @@ def overrides(launch: Launch, ray_init: Mapping[str, object]) -> list[str]:
     workers = {"py_executable": shlex.quote(str(python(launch.settings)))}
     parts = [
         _dapo(launch),
-        _on_gpus(launch.run, launch.layout) if launch.on_gpus else _on_cpu(launch.run),
+        _on_gpus(launch.run, launch.parallelism) if launch.on_gpus else _on_cpu(launch.run),
         _skipping(launch) if launch.run.skipping else {},
         {"ray_kwargs": {"++ray_init": {**ray_init, "runtime_env": workers}}},
         launch.run.verl,
@@ -37,7 +37,7 @@ def overrides(launch: Launch, ray_init: Mapping[str, object]) -> list[str]:
 
 def _dapo(launch: Launch) -> dict[str, Any]:
     run = launch.run
-    step = riddles_to_share(run, launch.layout.sequence_parallel if launch.on_gpus else 1)
+    step = riddles_to_share(run, launch.parallelism.sequence_parallel if launch.on_gpus else 1)
     template = launch.settings.backbone(run).chat_template_kwargs
     return {
         "data": {
@@ -129,24 +129,24 @@ def _skipping(launch: Launch) -> dict[str, Any]:
     }
 
 
-def _on_gpus(run: Run, layout: Layout) -> dict[str, Any]:
+def _on_gpus(run: Run, parallelism: Parallelism) -> dict[str, Any]:
     return {
         **_helpers(helpers(run)),
         "actor_rollout_ref": {
             # With `model_config`, the name stays out of the checkpoint, which others must load.
             "model.+override_config": {"attn_implementation": PACKED_ATTENTION, "model_config": {}},
             "actor": {
-                "ppo_max_token_len_per_gpu": layout.tokens_a_gpu,
+                "ppo_max_token_len_per_gpu": parallelism.tokens_a_gpu,
                 "entropy_from_logits_with_chunking": True,
                 "fsdp_config": {
-                    "ulysses_sequence_parallel_size": layout.sequence_parallel,
+                    "ulysses_sequence_parallel_size": parallelism.sequence_parallel,
                     "param_offload": True,
                     "optimizer_offload": True,
                 },
             },
             "rollout": {
                 "name": "vllm",
-                "tensor_model_parallel_size": layout.tensor_parallel,
+                "tensor_model_parallel_size": parallelism.tensor_parallel,
                 "gpu_memory_utilization": VLLM_MEMORY_SHARE,
                 "+engine_kwargs.vllm.compilation_config": VLLM_COMPILATION,
             },
@@ -168,7 +168,9 @@ def _on_cpu(run: Run) -> dict[str, Any]:
                 "+override_config.attn_implementation": "sdpa",
             },
             "actor": {
-                "ppo_max_token_len_per_gpu": max(_sequence_tokens(run), CPU_TOKENS_AT_ONCE[dtype]),
+                "ppo_max_token_len_per_gpu": max(
+                    _sequence_tokens(run), CPU_MICRO_BATCH_TOKENS[dtype]
+                ),
                 "use_torch_compile": False,
                 "fsdp_config.use_torch_compile": False,
                 "+fsdp_config.mixed_precision.param_dtype": dtype,

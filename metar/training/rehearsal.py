@@ -11,9 +11,9 @@ from metar.config import Run, Settings, verl_keys
 from metar.files import digest, write_json
 from metar.models.shape import gpu_memory_gb
 from metar.training.checkpoints import Checkpoints
-from metar.training.fit import attention_of
+from metar.training.feasibility import attention_of
 from metar.training.launch import Launch
-from metar.training.layout import Layout
+from metar.training.parallelism import Parallelism
 from metar.training.run import run_verl
 
 log = logging.getLogger(__name__)
@@ -27,41 +27,41 @@ ONLY_FOR_THE_RUN = (
 MICRO_BATCH = r".*_micro_batch_size(_per_gpu)?"
 
 
-def rehearse(settings: Settings, name: str, data: Path, output: Path, cores: int) -> None:
-    real = Launch.of(settings, name, data, held_out=None)
+def rehearse(settings: Settings, run: str, data: Path, output: Path, cores: int) -> None:
+    real = Launch.of(settings, run, data, held_out=None)
     if not settings.compute.rehearse or real.checkpoints.has(real.run.steps):
         write_json(None, output)
         return
-    layout = real.layout
-    run = small_run(real.run, layout)
+    parallelism = real.parallelism
+    small = small_run(real.run, parallelism)
     setting = [
         *map(str, (real.backbone, python(settings))),
         settings.compute.model_dump(mode="json"),
-        settings.backbone(run).chat_template_kwargs,
-        run.model_dump(include={"gpus_per_node", "max_response_tokens", "verl"}),
-        layout,
+        settings.backbone(small).chat_template_kwargs,
+        small.model_dump(include={"gpus_per_node", "max_response_tokens", "verl"}),
+        parallelism,
     ]
     passed = settings.cache.absolute() / "rehearsals" / f"{digest(setting)}.json"
     if not passed.exists():
         check_compiler(settings)
-        folder = passed.parent / name  # it stays, with its logs, only if the rehearsal fails
+        folder = passed.parent / run  # it stays, with its logs, only if the rehearsal fails
         shutil.rmtree(folder, ignore_errors=True)
         copy, probe_log = folder / "backbone", folder / "probe.log"
-        arguments = real.backbone, copy, gpu_memory_gb(settings), attention_of(run)
-        real.inspect("The check of the GPU", "probe", arguments, probe_log)
+        arguments = real.backbone, copy, gpu_memory_gb(settings), attention_of(small)
+        real.inspect("The check of the GPU", "gpu_check", arguments, probe_log)
         log.info(probe_log.read_text().strip())
-        run_verl(replace(real, run=run, backbone=copy, checkpoints=Checkpoints(folder)), cores)
+        run_verl(replace(real, run=small, backbone=copy, checkpoints=Checkpoints(folder)), cores)
         shutil.rmtree(folder)
-        write_json(layout._asdict(), passed)
-    log.info(f"{name} will train with {layout}")
-    write_json(layout._asdict(), output)
+        write_json(parallelism._asdict(), passed)
+    log.info(f"{run} will train with {parallelism}")
+    write_json(parallelism._asdict(), output)
 
 
-def small_run(run: Run, layout: Layout) -> Run:
+def small_run(run: Run, parallelism: Parallelism) -> Run:
     """Random weights never stop writing, so a GPU gets as many tokens as in the real run."""
     gpus = rehearsal_gpus(run)
-    sequence, tensor = (gpus if size % gpus == 0 else 1 for size in layout[:2])
-    tokens = max(MIN_RESPONSE_TOKENS, sequence * layout.tokens_a_gpu - run.max_prompt_tokens)
+    sequence, tensor = (gpus if size % gpus == 0 else 1 for size in parallelism[:2])
+    tokens = max(MIN_RESPONSE_TOKENS, sequence * parallelism.tokens_a_gpu - run.max_prompt_tokens)
     keys = verl_keys.flatten(verl_keys.without(run.verl, *ONLY_FOR_THE_RUN))
     changes = {
         **dict.fromkeys(["nodes", "steps"], 1),

@@ -4,21 +4,20 @@ import logging
 import subprocess
 import tempfile
 from pathlib import Path
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
-import msgspec
 import polars as pl
 
-from metar.cluster.environment import python, variables
 from metar.cluster.node import local_folder
-from metar.cluster.processes import last_lines, run_to_the_end, running
+from metar.cluster.processes import last_lines, running
 from metar.cluster.ray import Cluster, ray_cluster
-from metar.cluster.requeue import outlasting_the_time_limit, own_job, requeue
+from metar.cluster.requeue import own_job, requeue, requeue_before_time_limit
 from metar.cluster.watchdog import Watchdog
 from metar.config import Settings
 from metar.errors import MetarError
-from metar.files import read_json, replacing, write_json, write_parquet
-from metar.training.checkpoints import Checkpoints, link_older_name
+from metar.files import write_json, write_parquet
+from metar.models.weights import folder_of
+from metar.training.checkpoints import FinalCheckpoint, link_older_name
 from metar.training.launch import PLUGINS, Launch
 from metar.training.metrics import next_log, note_size, read_held_out, read_logs, read_metrics
 from metar.training.overrides import overrides
@@ -31,57 +30,40 @@ SECONDS_TO_NOTICE_A_LOSS = 90
 LOSSES_WITHOUT_PROGRESS = 3
 
 
-class Outputs(NamedTuple):
-    checkpoint: Path
-    metrics: Path
-    held_out: Path
-
-
-class Finished(msgspec.Struct):
-    folder: str
-    steps: int
-
-
 def train(
-    settings: Settings, name: str, data: Path, held_out: Path, outputs: Outputs, cores: int
+    settings: Settings,
+    run: str,
+    data: Path,
+    held_out: Path,
+    checkpoint: Path,
+    metrics: Path,
+    held_out_metrics: Path,
+    cores: int,
 ) -> None:
     has_held_out = not pl.read_parquet(held_out, glob=False).is_empty()
-    launch = Launch.of(settings, name, data, held_out if has_held_out else None)
-    run, checkpoints = launch.run, launch.checkpoints
-    link_older_name(settings, run, data)
-    if not checkpoints.has(run.steps):
+    launch = Launch.of(settings, run, data, held_out if has_held_out else None)
+    entry, checkpoints = launch.run, launch.checkpoints
+    link_older_name(settings, entry, data)
+    if not checkpoints.has(entry.steps):
+        folder_of(settings, entry.backbone, to_load=True)
         if launch.on_gpus:
-            note_size(launch.folder, settings.backbone(run).source, run)
+            note_size(launch.folder, settings.backbone(entry).source, entry)
         advice = "Lower training.save_every, or raise compute.training_hours."
-        with outlasting_the_time_limit(checkpoints.latest, advice):
+        with requeue_before_time_limit(checkpoints.latest, advice):
             run_verl(launch, cores)
-        checkpoints.prune(run.keep_steps)
-    so_far = pl.col("step") <= run.steps
-    write_parquet(read_metrics(launch.folder).filter(so_far), outputs.metrics)
-    write_parquet(read_held_out(launch.folder).filter(so_far), outputs.held_out)
-    write_json(Finished(str(launch.folder), run.steps), outputs.checkpoint)
-
-
-def export(settings: Settings, name: str, checkpoint: Path, model: Path) -> None:
-    """Merge a step's shards into a Hugging Face model."""
-    checkpoints = Checkpoints(Path(read_json(checkpoint, Finished).folder))
-    step = settings.trained[name].step
-    if not checkpoints.has(step):
-        raise MetarError(f"{checkpoints.at(step)} is gone. Delete {checkpoint} to train again.")
-    with replacing(model) as scratch:
-        command = [
-            *(str(python(settings)), "-m", "verl.model_merger", "merge", "--backend=fsdp"),
-            f"--local_dir={checkpoints.at(step) / 'actor'}",
-            f"--target_dir={scratch}",
-        ]
-        export_log = checkpoints.folder / f"export-{step}.log"
-        run_to_the_end(f"The export of {name}", command, variables(settings), export_log)
+        checkpoints.prune(entry.keep_steps)
+    checkpoints.mark_as_an_end(entry.steps)
+    so_far = pl.col("step") <= entry.steps
+    write_parquet(read_metrics(launch.folder).filter(so_far), metrics)
+    write_parquet(read_held_out(launch.folder).filter(so_far), held_out_metrics)
+    folder = launch.folder.relative_to(settings.cache.absolute())
+    write_json(FinalCheckpoint(str(folder), entry.steps), checkpoint)
 
 
 def run_verl(launch: Launch, cores: int) -> None:
     run, checkpoints, verl_log = launch.run, launch.checkpoints, launch.folder / "verl.log"
     log.info(f"{run.name}: starting verl at step {checkpoints.latest()}; it logs to {verl_log}")
-    checkpoints.mend_marker()
+    checkpoints.repair_marker()
     launch.stop_file.unlink(missing_ok=True)
     launch.heartbeat.unlink(missing_ok=True)
     metrics = next_log(launch.folder)

@@ -17,8 +17,8 @@ import msgspec
 # was all right soon is again. Each keeps some chance in every pass, since the model changes.
 # Steeper values save more, but a real model then misses what it could learn, and forgets the rest.
 STEEPNESS = {"new": 1, "wrong": 1, "right": 3}
-LEAST_CHANCE = {"new": 0.1, "wrong": 0.08, "right": 0.025}
-LONGEST_STREAK = 10
+MIN_CHANCE = {"new": 0.1, "wrong": 0.08, "right": 0.025}
+MAX_STREAK = 10
 PRIOR_GROUPS = 4
 MEMORY_GROUPS = 1000  # of each situation, so that its yield follows the model
 PASS_RATE_BANDS = 3
@@ -46,7 +46,7 @@ def first_situation(pass_rate: float | None) -> Situation:
 def situation_after(before: Situation, right: int, size: int) -> Situation:
     last = {0: "wrong", size: "right"}.get(right, "mixed")
     streak = before.streak + 1 if last == before.last and right in (0, size) else 1
-    return Situation(before.band, last, min(streak, LONGEST_STREAK))
+    return Situation(before.band, last, min(streak, MAX_STREAK))
 
 
 def tally_after(before: Tally, is_mixed: bool) -> Tally:
@@ -67,7 +67,7 @@ def chance_of_a_try(situation: Situation, tally: Tally) -> float:
     if situation.last == "mixed":
         return 1.0
     steepness = STEEPNESS[situation.last]
-    return max(LEAST_CHANCE[situation.last], expected_yield(situation, tally) ** steepness)
+    return max(MIN_CHANCE[situation.last], expected_yield(situation, tally) ** steepness)
 
 
 def refills(missing: int, in_flight: int, mixed_share: float) -> int:

@@ -1,4 +1,4 @@
-"""What joins the stages to Snakemake: planning, checks before a run, and the life of a job."""
+"""What joins the stages' steps to Snakemake: planning, checks before a run, and a job's life."""
 
-ONLY_CHECK = "METAR_ONLY_CHECK"
-"""`metar check` sets this variable, and the workflow then ends before its first job."""
+COMMAND = "METAR_COMMAND"
+"""`metar check` and `metar keep` put their name in this variable, and no job is then started."""

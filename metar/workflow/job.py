@@ -1,51 +1,37 @@
-"""What every script does around its one call."""
+"""The life of a job: its log, its record, and the cause if it fails."""
 
 import logging
 import os
 import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import Any
+from contextlib import ExitStack, suppress
+from pathlib import Path
 
 from metar.cluster.node import raise_limits
-from metar.cluster.resources import gpu_count
+from metar.cluster.requeue import requeue_before_time_limit
+from metar.cluster.resources import Resources, gpu_count
 from metar.cluster.usage import metering
-from metar.config import Settings
 from metar.errors import MetarError
-from metar.progress import ERASE_LINE, Progress
-from metar.workflow.study import frozen_settings, record_failure
+from metar.models.ledger import Ledger
+from metar.progress import log_to
+from metar.workflow import invocation, provenance
+from metar.workflow.estimate import cached, would_spend
 
 log = logging.getLogger("metar")
 
-LINE, TIME = "%(asctime)s %(message)s", "%H:%M:%S"
 
-
-@contextmanager
-def job(snakemake: Any) -> Iterator[Settings]:
-    """Log to the terminal and the rule's log, and end with the cause if the job fails."""
-    terminal = logging.StreamHandler()
-    file = logging.FileHandler(snakemake.log[0], encoding="utf-8")
-    erase = ERASE_LINE if sys.stderr.isatty() else ""
-    terminal.setFormatter(logging.Formatter(erase + LINE, TIME))
-    if erase:  # there the bar is drawn in place
-        terminal.addFilter(lambda record: record.name != Progress.__module__)
-    logging.basicConfig(format=LINE, datefmt=TIME, handlers=[terminal, file])
-    logging.raiseExceptions = False  # a full disk is reported once, as the cause
-    log.setLevel(logging.INFO)
+def main(log_file: Path, cores: int) -> None:
+    log_to(log_file)
     # On busy cores, torch's threads would spin while they wait for each other.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that children are stopped too
     raise_limits()
     try:
-        settings, asked = frozen_settings(), snakemake.resources
-        gpus = gpu_count(asked.get("gres")) * asked.get("nodes", 1)
-        with metering(settings.cache, snakemake.rule, " ".join(snakemake.wildcards), gpus):
-            yield settings
+        _run(invocation.order_for(log_file), cores)
     except (MetarError, OSError) as error:
         log.error(error)
         with suppress(OSError):
-            record_failure(str(error))
+            invocation.record_failure(str(error))
         sys.exit(1)
     except KeyboardInterrupt:
         log.error("Interrupted. The same command goes on from here.")
@@ -53,5 +39,24 @@ def job(snakemake: Any) -> Iterator[Settings]:
     except Exception:
         log.exception("This is a fault in METAR:")
         sys.exit(1)
-    finally:
-        print(erase, end="", file=sys.stderr, flush=True)
+
+
+def _run(order: invocation.Order, cores: int) -> None:
+    job = order.job(settings := invocation.frozen_settings())
+    if order.is_guarded and would_spend(job):
+        raise MetarError(
+            f"{job}: under this version of METAR its inputs have changed, so it would "
+            "pay or train again. To let it, add `--config pay_again=true`."
+        )
+    asked = job.step.resources(job) if job.step.resources else Resources()
+    provenance.write(job, order.record, is_finished=False, cached=cached(job))
+    with ExitStack() as during:
+        subject, gpus = " ".join(job.wildcards.values()), gpu_count(asked.gres) * asked.nodes
+        during.enter_context(metering(settings.cache, job.rule, subject, gpus))
+        if job.roles:
+            advice = "Raise compute.generation_hours."
+            during.enter_context(
+                requeue_before_time_limit(lambda: Ledger.calls_of_this_process, advice)
+            )
+        job.run(cores)
+    provenance.write(job, order.record, cached=cached(job))

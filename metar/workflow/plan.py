@@ -1,43 +1,97 @@
-"""The jobs that an invocation has to run, and which models each of them asks."""
+"""Snakemake's DAG as jobs with steps, in which each result that is not today's is made again."""
 
-from collections.abc import Mapping
-from types import MappingProxyType
-from typing import Any, NamedTuple
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 from metar.config import Settings
-from metar.evaluation.benchmarks import benchmark
+from metar.models.identity import Servers
+from metar.step import Job, declared_steps
+from metar.workflow import provenance
 
 
-class Planned(NamedTuple):
-    rule: str
-    wildcards: Mapping[str, str]
-    resources: Mapping[str, Any] = MappingProxyType({})
-    is_local: bool = True
+class Plan:
+    """`asks_servers` is whether endpoints are asked which weights they have."""
 
-    def __str__(self) -> str:
-        return " ".join([self.rule, *self.wildcards.values()])
+    def __init__(
+        self, workflow: Any, settings: Settings, on_cluster: bool, asks_servers: bool
+    ) -> None:
+        self.workflow, self.dag, steps = workflow, workflow.dag, declared_steps()
+        nodes = [node for level in self.dag.toposorted() for node in sorted(level, key=_order)]
+        jobs = {
+            node: Job(
+                node.rule.name,
+                steps[node.rule.name],
+                settings,
+                node.wildcards_dict,
+                inputs=list(map(Path, node.input)),
+                outputs=list(map(Path, node.output)),
+                named_files=_named(node.input) | _named(node.output),
+                log=Path(node.log[0]),
+                on_cluster=on_cluster,
+            )
+            for node in nodes
+            if node.rule.name in steps
+        }
+        self.servers = Servers(settings.cache)
+        models = dict.fromkeys(role.model for job in jobs.values() for role in job.roles)
+        self.settings = self.servers.pinned(settings, models, asks=asks_servers)
+        self.nodes = {replace(job, settings=self.settings): node for node, job in jobs.items()}
+        """In an order in which they can run."""
+        self.producers = {output: job for job in self.nodes for output in job.outputs}
+        self.status: dict[Job, provenance.Status] = {}
+        records: dict[Path, provenance.Record] = {}
+        for job, node in self.nodes.items():
+            status = self.status[job] = provenance.status_of(job, records)
+            records |= dict.fromkeys(job.outputs, status.now)
+            if status.was_started:
+                is_kept = status.is_kept and not settings.pay_again
+                self.dag.reason(node).code_changed |= status.has_new_code and not is_kept
+                self.dag.reason(node).params_changed = status.changes()
+        workflow.async_run(self.dag.update_needrun())
+
+    @property
+    def to_run(self) -> list[Job]:
+        waiting = set(self.dag.needrun_jobs())
+        return [job for job, node in self.nodes.items() if node in waiting]
+
+    def as_planned(self) -> list[Job]:
+        """With what Snakemake has decided of each job that is still to run."""
+        pending = frozenset(output for job in self.to_run for output in job.outputs)
+        return [
+            replace(
+                job, pending=pending, resources=dict(node.resources.items()), is_local=node.is_local
+            )
+            for job in self.to_run
+            if (node := self.nodes[job])
+        ]
+
+    def parents(self, job: Job) -> set[Job]:
+        return {self.producers[path] for path in job.inputs if path in self.producers}
+
+    def ancestors(self, jobs: set[Job]) -> set[Job]:
+        found: set[Job] = set()
+        for job in reversed(self.nodes):
+            found |= self.parents(job) if job in jobs | found else set()
+        return found
+
+    def missing_files(self) -> dict[Job, list[str]]:
+        """A large file that was deleted is missed only by a job that has to run."""
+        to_run = set(self.to_run)
+        missing = {
+            job: [
+                f"{key}: there is no file {path}"
+                for path, key in status.missing.items()
+                if job in to_run or str(path) not in status.now.large_files
+            ]
+            for job, status in self.status.items()
+        }
+        return {job: problems for job, problems in missing.items() if problems}
 
 
-class Use(NamedTuple):
-    stage: str
-    model: str
-    prompts: tuple[str, ...]
+def _order(node: Any) -> list[str]:
+    return [node.rule.name, *node.wildcards]
 
 
-def uses(settings: Settings, job: Planned) -> list[Use]:
-    if job.rule == "riddle_round":
-        prefix = "literal_" if job.wildcards["kind"] == "literal" else ""
-        roles = settings.riddles.roles(int(job.wildcards["number"]))
-        return [Use(stage, model, (prefix + stage,)) for stage, model in roles]
-    if job.rule == "propose_taxonomy":
-        return [Use("taxonomy", settings.taxonomist, ("taxonomy",))]
-    if job.rule in ("ask_endpoint", "ask_weights"):
-        prompts = (benchmark(settings, name).prompt for name in settings.evaluation.benchmarks)
-        return [Use("evaluate", job.wildcards["model"], tuple(filter(None, prompts)))]
-    if job.rule == "compare_difficulty":
-        return [Use("difficulty", job.wildcards["model"], ("solve", "literal_solve"))]
-    return []
-
-
-def is_planned(jobs: list[Planned], *rules: str, **wildcards: str) -> bool:
-    return any(job.rule in rules and wildcards.items() <= job.wildcards.items() for job in jobs)
+def _named(files: Any) -> dict[str, str | list[str]]:
+    return {n: str(f) if isinstance(f, str) else list(map(str, f)) for n, f in files.items()}

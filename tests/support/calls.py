@@ -1,6 +1,6 @@
-"""Asking the scripted server through the door."""
+"""Asking the scripted server through the model client."""
 
-from metar.models import Door, Request
+from metar.models import ModelClient, Request
 from metar.models.ledger import Ledger
 from metar.prompts import Message
 
@@ -19,7 +19,7 @@ def request(text, sample=0):
 
 
 def ask(study, texts, sample=0):
-    return Door(study.settings, "test").ask_all([request(text, sample) for text in texts])
+    return ModelClient(study.settings, "test").ask_all([request(text, sample) for text in texts])
 
 
 def texts(replies):

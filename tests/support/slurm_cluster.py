@@ -184,7 +184,7 @@ class SlurmCluster:
         self.hosts[host] = holder, init
         wait_until(lambda: Path(f"/proc/{init}/comm").read_text() == "bash\n", pause=0.01)
         self.ask("sh", "-ec", PRIVATE_FILES, "-", host, self.folder, host=host)
-        for path in (Path(sys.base_prefix).resolve(), Path(__file__).resolve().parents[2]):
+        for path in (Path(sys.base_prefix), Path(__file__).resolve().parents[2]):
             closed = [above for above in reversed(path.parents) if not above.stat().st_mode & 1]
             if self.strict and closed:
                 self.ask("sh", "-ec", OPEN_THE_WAY, "-", closed[0], path, host=host)

@@ -11,10 +11,12 @@ import polars as pl
 import pytest
 import yaml
 
+from metar.step import Job, declared_steps
 from metar.workflow.study import configure
 
 ROOT = Path(__file__).parents[2]
 DEMO = ROOT / "metar/demo"
+WATCHED = ROOT / "tests/support/watched"
 SNAKEMAKE = Path(sys.executable).with_name("snakemake")
 
 
@@ -38,6 +40,8 @@ class Study:
         (prefix := folder.with_name(f"{folder.name} venv")).symlink_to(sys.prefix)
         self.snakemake = [prefix / "bin/python", "-P", "-m", "snakemake"]
         self.environment = {k: v for k, v in os.environ.items() if not k.endswith("_API_KEY")}
+        paths = [str(WATCHED), *filter(None, [os.environ.get("PYTHONPATH")])]
+        self.environment["PYTHONPATH"] = os.pathsep.join(paths)
         quiz = [
             {
                 "id": f"q{number}",
@@ -100,11 +104,26 @@ class Study:
         )
         assert (done.returncode == 0) == succeeds, done.stdout
         assert "Traceback" not in done.stdout or "The end of" in done.stdout, done.stdout
+        assert not any(self.unannounced().values()), self.unannounced()
         return done.stdout
+
+    def unannounced(self):
+        """For each rule that has run, the settings that it read and did not declare."""
+        found, file = {}, self.folder / "settings-read.txt"
+        for rule, *names in map(str.split, file.read_text().splitlines() if file.exists() else []):
+            found.setdefault(rule, set()).update(names)
+        return found
 
     def planned(self, *targets):
         """The rules that a run would execute."""
         return set(re.findall(r"^(?:local)?rule (\w+):", self.run("-n", *targets), re.MULTILINE))
+
+    def job(self, rule, *, pending=(), **others):
+        """As the plan would have it. `others` are its wildcards, `resources` and `on_cluster`."""
+        options = {key: others.pop(key) for key in {"resources", "on_cluster"} & others.keys()}
+        settings = self.settings
+        files = frozenset(path.at(settings) for path in pending)
+        return Job(rule, declared_steps()[rule], settings, others, pending=files, **options)
 
     def table(self, name):
         return pl.read_parquet(self.results / name)

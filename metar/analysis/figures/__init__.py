@@ -10,7 +10,7 @@ from cycler import cycler
 from matplotlib.figure import Figure
 
 from metar.config import Settings
-from metar.files import replacing, write_csv
+from metar.files import atomic_write, write_csv
 
 # Okabe and Ito's, which colour-blind readers can tell apart.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#8C6D31", "#333333"]
@@ -42,7 +42,7 @@ def write_figure(settings: Settings, name: str, table: Path, svg: Path, pdf: Pat
         else:
             module.draw(data, figure)
         for path, undated in ((svg, {"Date": None}), (pdf, {"CreationDate": None})):
-            with replacing(path) as scratch:
+            with atomic_write(path) as scratch:
                 figure.savefig(scratch, format=path.suffix[1:], metadata=undated)
 
 

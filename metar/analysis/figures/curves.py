@@ -4,15 +4,16 @@ import polars as pl
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from metar import paths
 from metar.analysis.trials import read
 from metar.config import Run, Settings
 
-MOST_STEPS_WITH_MARKS = 20
+MAX_STEPS_WITH_MARKS = 20
 
 
-def of_every_run(settings: Settings, file: str) -> pl.DataFrame:
+def of_every_run(settings: Settings, file: paths.ResultPath) -> pl.DataFrame:
     return pl.concat(
-        read(settings, f"training/{run.name}/{file}").select(
+        read(settings, file, run=run.name).select(
             pl.lit(run.name).alias("run"),
             pl.lit(run.backbone).alias("backbone"),
             pl.lit(_variant(run)).alias("variant"),
@@ -34,7 +35,7 @@ def draw_curves(table: pl.DataFrame, figure: Figure, measures: dict[str, str]) -
             for run in runs.partition_by("run"):
                 number, marker = (
                     variants.index(run["variant"][0]),
-                    "o" if len(run) <= MOST_STEPS_WITH_MARKS else "",
+                    "o" if len(run) <= MAX_STEPS_WITH_MARKS else "",
                 )
                 style = {"color": f"C{number}", "linestyle": ["-", "--", ":", "-."][number % 4]}
                 (lines[variants[number]],) = axes.plot(

@@ -1,6 +1,7 @@
 import polars as pl
 from matplotlib.figure import Figure
 
+from metar import paths
 from metar.analysis.figures import COLOURS, panels, shortened
 from metar.config import Settings
 from metar.evaluation.statistics import read_statistics
@@ -8,7 +9,7 @@ from metar.evaluation.tables import title
 
 
 def data(settings: Settings) -> pl.DataFrame:
-    table = read_statistics(settings.results / "statistics.csv").drop_nulls("p_holm")
+    table = read_statistics(paths.STATISTICS["table2"].as_input(settings)).drop_nulls("p_holm")
     titles = [title(settings, name) for name in table["benchmark"]]
     columns = (
         "model",

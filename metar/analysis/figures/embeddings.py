@@ -2,6 +2,7 @@ import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
+from metar import paths
 from metar.analysis.trials import read
 from metar.config import Settings
 from metar.evaluation.tables import title
@@ -10,7 +11,7 @@ MARKS = "osD^vPX*"
 
 
 def data(settings: Settings) -> pl.DataFrame:
-    table = read(settings, "analysis/embeddings.parquet")
+    table = read(settings, paths.EMBEDDINGS)
     if len(table) < 3:
         return table.select("benchmark", "id").clear()
     vectors = np.array(table["embedding"].to_list())

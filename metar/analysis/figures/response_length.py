@@ -1,12 +1,13 @@
 import polars as pl
 from matplotlib.figure import Figure
 
+from metar import paths
 from metar.analysis.figures.curves import draw_curves, of_every_run
 from metar.config import Settings
 
 
 def data(settings: Settings) -> pl.DataFrame:
-    table = of_every_run(settings, "held_out.parquet")
+    table = of_every_run(settings, paths.HELD_OUT)
     return table.with_columns(per_cent_right=100 * pl.col("accuracy")).drop("accuracy")
 
 

@@ -3,18 +3,18 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from metar.analysis.catalogue import DATASET
+from metar import paths
 from metar.analysis.figures import COLOURS, shortened
 from metar.analysis.trials import read
 from metar.config import Settings
 
 LEVELS = ["h1", "h2", "h3"]
-MOST_BARS = 60
+MAX_BARS = 60
 
 
 def data(settings: Settings) -> pl.DataFrame:
-    kept = read(settings, DATASET)
-    answers = kept if settings.riddles.file else read(settings, "answers.parquet")
+    kept = read(settings, paths.DATASET)
+    answers = kept if settings.riddles.file else read(settings, paths.ANSWERS)
     return (
         answers.filter(pl.any_horizontal(pl.col(LEVELS).is_not_null()))
         .group_by(pl.col(LEVELS).fill_null(""))
@@ -24,9 +24,9 @@ def data(settings: Settings) -> pl.DataFrame:
 
 
 def draw(table: pl.DataFrame, figure: Figure) -> None:
-    if len(table) > MOST_BARS:
+    if len(table) > MAX_BARS:
         table = table.group_by("h1", "h2").agg(pl.sum("answers", "riddles"), h3=pl.lit(""))
-        table = table.sort("answers", "h2").tail(MOST_BARS).sort("h1", "h2")
+        table = table.sort("answers", "h2").tail(MAX_BARS).sort("h1", "h2")
     figure.set_figheight(0.9 + 0.135 * len(table))
     axes = figure.subplots()
     colours = {h1: COLOURS[n % len(COLOURS)] for n, h1 in enumerate(table["h1"].unique().sort())}

@@ -7,7 +7,7 @@ import msgspec
 import polars as pl
 from isal import igzip
 
-HISTORIES_A_PACK = 100
+HISTORIES_PER_PACK = 100
 LISTED = ["answer", "riddle", "h1", "h2", "h3", "outcome", "pass_rate", "rounds", "split"]
 
 
@@ -30,9 +30,13 @@ def browser_data(dataset: pl.DataFrame, trials: pl.DataFrame | None) -> dict[str
     )
     packs = [
         _packed([[_trial(**trial) for trial in history] for history in part["history"].to_list()])
-        for part in answers.iter_slices(HISTORIES_A_PACK)
+        for part in answers.iter_slices(HISTORIES_PER_PACK)
     ]
-    return {"index": _packed(answers[LISTED].rows()), "packs": packs, "packSize": HISTORIES_A_PACK}
+    return {
+        "index": _packed(answers[LISTED].rows()),
+        "packs": packs,
+        "packSize": HISTORIES_PER_PACK,
+    }
 
 
 def _trial(riddle: str | None, outcome: str, attempts: list[dict[str, Any]]) -> list[Any]:

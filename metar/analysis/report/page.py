@@ -8,17 +8,18 @@ from typing import Any
 import jinja2
 import polars as pl
 
+from metar import paths
 from metar.analysis import catalogue
 from metar.analysis.report import provenance
 from metar.analysis.report.browser import browser_data
-from metar.analysis.report.privacy import without_places
+from metar.analysis.report.redaction import redact_paths
 from metar.analysis.trials import all_trials, read
 from metar.config import Settings
 from metar.evaluation.rows import TABLES, models_in
 from metar.evaluation.statistics import OVERALL, read_statistics
-from metar.evaluation.tables import lay_out, title
+from metar.evaluation.tables import format_table, title
 from metar.files import read_json, write_text
-from metar.training.accounting import COUNTS, FATES
+from metar.training.accounting import COUNTS, GROUP_KINDS
 
 HERE = Path(__file__).parent
 TABLE_TITLES = {
@@ -29,7 +30,8 @@ TABLE_TITLES = {
 DUPLICATES_SHOWN = 10
 
 
-def write_report(settings: Settings, output: Path, *, riddles_only: bool) -> None:
+def write_report(settings: Settings, rule: str, output: Path) -> None:
+    riddles_only = rule == "riddles_report"
     files = catalogue.report_files(settings, riddles_only=riddles_only)
     script = (HERE / "browser.js").read_text("utf-8")
     models = {model for _, model in settings.riddles.roles(0) + settings.riddles.roles(1)}
@@ -42,9 +44,9 @@ def write_report(settings: Settings, output: Path, *, riddles_only: bool) -> Non
         figures={
             name: _figure(settings, name)
             for name in catalogue.FIGURES
-            if f"figures/{name}.svg" in files
+            if paths.FIGURE.fill(name=name, format="svg") in files
         },
-        riddles=_riddles(settings) if catalogue.DATASET in files else None,
+        riddles=_riddles(settings) if paths.DATASET in files else None,
         results=None if riddles_only else _results(settings, files),
         spending=provenance.spending(settings),
         gpu_time=provenance.gpu_time(settings),
@@ -57,39 +59,39 @@ def write_report(settings: Settings, output: Path, *, riddles_only: bool) -> Non
 
 
 def _figure(settings: Settings, name: str) -> dict[str, str] | None:
-    if _csv(settings, f"figures/{name}.csv").is_empty():
+    if _csv(settings, paths.FIGURE.fill(name=name, format="csv")).is_empty():
         return None
-    picture = (settings.results / f"figures/{name}.svg").read_bytes()
+    picture = paths.FIGURE.as_input(settings, name=name, format="svg").read_bytes()
     return {**catalogue.FIGURES[name]._asdict(), "svg": base64.b64encode(picture).decode()}
 
 
 def _riddles(settings: Settings) -> dict[str, Any]:
-    dataset = read(settings, catalogue.DATASET)
+    dataset = read(settings, paths.DATASET)
     trials = None if settings.riddles.file else all_trials(settings)
-    duplicates = _csv(settings, "quality/near_duplicates.csv")
+    duplicates = _csv(settings, paths.NEAR_DUPLICATES)
     return {
         "funnel": provenance.funnel(settings, dataset, trials),
         "example": dataset.sample(1, seed=0).row(0, named=True),
-        "criteria": _csv(settings, "quality/criteria.csv"),
+        "criteria": _csv(settings, paths.CRITERIA),
         "duplicate_count": len(duplicates),
         "duplicates": duplicates.drop("split", "other_split").head(DUPLICATES_SHOWN),
         "browser": browser_data(dataset, trials),
     }
 
 
-def _results(settings: Settings, files: list[str]) -> dict[str, Any]:
+def _results(settings: Settings, files: list[paths.ResultPath]) -> dict[str, Any]:
     statistics = {
-        name: read_statistics(settings.results / file)
-        for name, file in catalogue.tables(settings).items()
+        name: read_statistics(paths.STATISTICS[name].as_input(settings))
+        for name in catalogue.tables(settings)
     }
     titles = {name: title(settings, name) for name in (*settings.evaluation.benchmarks, OVERALL)}
     titled = pl.col("benchmark").replace(titles)
     compared = pl.concat(statistics.values()).drop_nulls("p_holm")
-    overlap = _csv(settings, "quality/overlap.csv") if "quality/overlap.csv" in files else None
+    overlap = _csv(settings, paths.OVERLAP) if paths.OVERLAP in files else None
     return {
         "findings": compared.filter(benchmark=OVERALL).to_dicts(),
         "tables": {
-            name: (TABLE_TITLES[name], lay_out(settings, name, table))
+            name: (TABLE_TITLES[name], format_table(settings, name, table))
             for name, table in statistics.items()
         },
         "differences": compared.select(
@@ -132,32 +134,32 @@ def _shared_only(overlap: pl.DataFrame) -> pl.DataFrame:
 def _rollouts(settings: Settings) -> pl.DataFrame:
     rows = []
     for name in settings.runs:
-        totals = read(settings, f"training/{name}/metrics.parquet")[COUNTS].sum().row(0, named=True)
+        totals = read(settings, paths.METRICS, run=name)[COUNTS].sum().row(0, named=True)
         rows += [
-            (name, unit, *(totals[f"{fate}_{unit}"] for fate in FATES))
+            (name, unit, *(totals[f"{kind}_{unit}"] for kind in GROUP_KINDS))
             for unit in ("rollouts", "tokens")
         ]
-    return pl.DataFrame(rows, ["run", "counted in", *FATES], orient="row")
+    return pl.DataFrame(rows, ["run", "counted in", *GROUP_KINDS], orient="row")
 
 
 def _records(settings: Settings) -> pl.DataFrame:
     """Which weights and which data stand behind the scores."""
     rows: dict[tuple[str, str], tuple[str | None, str | None]] = {}
-    for model in models_in([row for rows_of in TABLES.values() for row in rows_of(settings)]):
+    for model in catalogue.reported_models(settings):
         for name in settings.evaluation.benchmarks:
             record = read_json(
-                settings.results / "evaluation" / model / name / "record.json", dict[str, Any]
+                paths.RECORD.as_input(settings, model=model, benchmark=name), dict[str, Any]
             )
             # A server may give the folder of its weights as their name.
-            served_by = without_places(record.get("model_revision", "").split(", "))
-            rows["model", model] = without_places(record.get("model_source")), ", ".join(served_by)
+            served_by = redact_paths(record.get("model_revision", "").split(", "))
+            rows["model", model] = redact_paths(record.get("model_source")), ", ".join(served_by)
             source = record.get("source", "")
             is_public = "://" in source  # one's own is a path
-            shown = source if is_public else without_places(source)
+            shown = source if is_public else redact_paths(source)
             rows["benchmark", name] = shown, record.get("content_hash")
     ordered = [(*key, *value) for key, value in sorted(rows.items())]
     return pl.DataFrame(ordered, ["kind", "name", "source", "revision or hash"], orient="row")
 
 
-def _csv(settings: Settings, name: str) -> pl.DataFrame:
-    return pl.read_csv(settings.results / name, glob=False, infer_schema_length=None)
+def _csv(settings: Settings, path: paths.ResultPath) -> pl.DataFrame:
+    return pl.read_csv(path.as_input(settings), glob=False, infer_schema_length=None)

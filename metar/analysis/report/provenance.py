@@ -7,8 +7,9 @@ from typing import Any
 import polars as pl
 import yaml
 
-from metar.analysis.report.privacy import verl_settings, without_places
-from metar.cluster.installation import VERSIONS_FILE
+from metar import paths
+from metar.analysis.catalogue import SHOWN_SETTINGS, wikidata_tables
+from metar.analysis.report.redaction import redact_paths, verl_settings
 from metar.cluster.usage import gpu_hours
 from metar.config import Settings
 from metar.files import digest, read_json
@@ -22,13 +23,9 @@ def funnel(
 ) -> dict[str, int]:
     steps = {}
     if trials is not None:
-        files = {"classes": "Wikidata classes", "candidates": "Below a seed"}
-        for file, label in files.items():
-            path = settings.results / f"wikidata/{file}.parquet"
-            if path.exists() and not settings.answers.file:
-                steps[label] = (
-                    pl.scan_parquet(path, glob=False).select(pl.n_unique("qid")).collect().item()
-                )
+        for label, path in wikidata_tables(settings).items():
+            table = pl.scan_parquet(path.as_input(settings), glob=False)
+            steps[label] = table.select(pl.n_unique("qid")).collect().item()
         steps["Answers"] = trials["answer"].n_unique()
     return steps | {
         "Riddles kept": len(dataset),
@@ -51,18 +48,7 @@ def gpu_time(settings: Settings) -> pl.DataFrame:
 
 def settings_text(settings: Settings, models: set[str]) -> str:
     """The page may be mailed, so addresses, accounts and request bodies are left out."""
-    shown: dict[str, Any] = settings.model_dump(
-        mode="json",
-        include={
-            "answers",
-            "matching",
-            "riddles",
-            "training",
-            "benchmarks",
-            "evaluation",
-            "analysis",
-        },
-    )
+    shown: dict[str, Any] = settings.model_dump(mode="json", include=SHOWN_SETTINGS)
     runs = [run | {"verl": verl_settings(run["verl"])} for run in shown["training"]["runs"]]
     shown["training"] = {"runs": runs}
     shown["models"] = {
@@ -72,7 +58,7 @@ def settings_text(settings: Settings, models: set[str]) -> str:
     }
     shown["prompt_hashes"] = {name: digest(template)[:12] for name, template in settings.prompts}
     return yaml.safe_dump(
-        without_places(shown),
+        redact_paths(shown),
         sort_keys=False,
         allow_unicode=True,
         default_flow_style=None,
@@ -81,7 +67,7 @@ def settings_text(settings: Settings, models: set[str]) -> str:
 
 
 def versions(settings: Settings) -> dict[str, str]:
-    record = settings.results / VERSIONS_FILE
+    record = paths.ENVIRONMENT.at(settings)
     stack = read_json(record, dict[str, str]) if record.exists() else {}
     own = {
         "METAR": version("metar-riddles"),

@@ -41,4 +41,4 @@ def blocks(path: Path) -> Iterator[bytearray]:
                 return
             yield block if length == len(block) else block[:length]
             ahead.append(thread.submit(fill, block))
-            progress.advance(position / 1e6 - progress.done)
+            progress.update(position / 1e6 - progress.n)

@@ -10,11 +10,11 @@ import polars as pl
 import pyarrow.parquet as pq
 
 from metar.errors import MetarError
-from metar.files import Columns, replacing
+from metar.files import Columns, atomic_write
 
 log = logging.getLogger(__name__)
 
-ROWS_A_GROUP = 20_000
+ROW_GROUP_SIZE = 20_000
 
 
 class Class(NamedTuple):
@@ -38,8 +38,8 @@ COLUMNS: Columns = {
 
 def write_classes(classes: Iterator[Class], output: Path, source: str) -> None:
     count, schema = 0, pl.DataFrame(schema=COLUMNS).to_arrow().schema
-    with replacing(output) as scratch, pq.ParquetWriter(scratch, schema) as writer:
-        while group := list(islice(classes, ROWS_A_GROUP)):
+    with atomic_write(output) as scratch, pq.ParquetWriter(scratch, schema) as writer:
+        while group := list(islice(classes, ROW_GROUP_SIZE)):
             writer.write_table(pl.DataFrame(group, schema=COLUMNS, orient="row").to_arrow())
             count += len(group)
         if not count:

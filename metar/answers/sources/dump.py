@@ -12,7 +12,9 @@ import stringzilla
 
 from metar.answers.sources.blocks import blocks
 from metar.answers.sources.class_table import Class, write_classes
+from metar.answers.sources.download import local_copy
 from metar.answers.sources.entities import read_class
+from metar.config import Settings
 from metar.errors import MetarError
 
 SUBCLASS_OF = b'"P279"'
@@ -20,6 +22,10 @@ SUBCLASS_OF = b'"P279"'
 MAX_LINE_BYTES = 64 << 20
 # On a line of its own: a cut can also fall just after a "]" inside an entity.
 CLOSED_ARRAY = re.compile(rb"\n\s*\]\s*$")
+
+
+def write_dump_classes(settings: Settings, output: Path) -> None:
+    scan_dump(local_copy(settings, settings.wikidata.dump), output)
 
 
 def scan_dump(dump: Path, output: Path) -> None:

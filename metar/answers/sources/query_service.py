@@ -13,7 +13,7 @@ import msgspec
 import requests
 from requests.exceptions import ChunkedEncodingError
 
-from metar.answers.sources import web
+from metar import web
 from metar.errors import MetarError
 
 log = logging.getLogger(__name__)
@@ -48,7 +48,7 @@ class _Answer(msgspec.Struct):
     results: _Results
 
 
-class TooMuch(MetarError):
+class QueryTooLarge(MetarError):
     """The query did not finish."""
 
 
@@ -74,7 +74,7 @@ class QueryService:
         except requests.RequestException as error:
             raise MetarError(f"{self.url}: {error}\nRun again to go on from here.") from error
         time.sleep(SECONDS_AFTER_FAILURE)
-        raise TooMuch(f"{self.url} gives no whole answer, even to a small query: {cause}")
+        raise QueryTooLarge(f"{self.url} gives no whole answer, even to a small query: {cause}")
 
 
 def _what_came(response: requests.Response) -> str:
@@ -89,17 +89,17 @@ def _what_came(response: requests.Response) -> str:
     return f"it sent {body[:80].decode(errors='replace')!r}. Check wikidata.sparql."
 
 
-def in_halves(
+def bisecting(
     qids: Sequence[str], ask: Callable[[Sequence[str]], list[Row]]
 ) -> Iterator[tuple[Sequence[str], list[Row]]]:
     """Parts of `qids`, each with its whole answer."""
     try:
         rows = ask(qids)
-    except TooMuch:
+    except QueryTooLarge:
         if len(qids) == 1:
             raise
         log.info(f"A query about {len(qids)} items did not finish; halving it")
-        yield from in_halves(qids[: len(qids) // 2], ask)
-        yield from in_halves(qids[len(qids) // 2 :], ask)
+        yield from bisecting(qids[: len(qids) // 2], ask)
+        yield from bisecting(qids[len(qids) // 2 :], ask)
     else:
         yield qids, rows

@@ -7,17 +7,12 @@ from urllib.parse import urljoin
 import msgspec
 import requests
 
-from metar.answers.sources import web
+from metar import web
+from metar.download import Release
 from metar.errors import MetarError
 
 LATEST_DUMP = re.compile(r"latest-all(\.json\.(?:gz|bz2))")
 DATED_DUMP = re.compile(r"wikidata-(\d{8})-all\.json\.(?:gz|bz2)")
-
-
-class Release(msgspec.Struct):
-    url: str
-    checksum: str | None = None
-    """Such as "sha1:0beec7b5..."."""
 
 
 class _Resource(msgspec.Struct):

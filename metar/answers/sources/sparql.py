@@ -9,16 +9,22 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any
 
-from metar.answers.sources import web
+from metar import web
 from metar.answers.sources.class_table import Class, write_classes
-from metar.answers.sources.query_service import BUSY_STATUSES, QueryService, Row, TooMuch, in_halves
-from metar.answers.taxonomy import read_taxonomy
+from metar.answers.sources.query_service import (
+    BUSY_STATUSES,
+    QueryService,
+    QueryTooLarge,
+    Row,
+    bisecting,
+)
+from metar.answers.taxonomy import read_taxonomy, taxonomy_file
 from metar.config import Settings
 from metar.files import digest
 from metar.journal import Journal
 from metar.progress import Progress
 
-ITEMS_A_QUERY = 400
+ITEMS_PER_QUERY = 400
 MAX_ENDING_DIGITS = 3
 ITEM = re.compile(r"http://www\.wikidata\.org/entity/(Q\d+)")
 
@@ -35,13 +41,13 @@ DETAILS = """SELECT ?item ?label ?description ?alias ?sitelinks ?parent WHERE {{
 }}"""
 
 
-def query_classes(settings: Settings, taxonomy: Path, output: Path) -> None:
+def query_classes(settings: Settings, output: Path) -> None:
     url = str(settings.wikidata.sparql)
     folder = settings.cache / "sparql" / digest([url, settings.wikidata.snapshot])
-    seeds = read_taxonomy(taxonomy, settings.answers.max_depth)
+    seeds = read_taxonomy(taxonomy_file(settings.answers), settings.answers.max_depth)
     with web.session(settings.wikidata.contact, BUSY_STATUSES) as http:
         service = QueryService(url, http)
-        children = _Memory[list[str]](folder, "subclasses", list[str])
+        children = _QueryCache[list[str]](folder, "subclasses", list[str])
         steps_left: dict[str, int] = dict(seeds.select("qid", "max_depth").iter_rows())
         # Those with the most steps left go first, so each class is expanded once, at its best.
         for steps in range(max(steps_left.values()), 0, -1):
@@ -49,19 +55,19 @@ def query_classes(settings: Settings, taxonomy: Path, output: Path) -> None:
             children.learn(level, lambda qids: _ask_children(service, qids), _read_children)
             for child in (child for qid in level for child in children.known[qid]):
                 steps_left[child] = max(steps_left.get(child, 0), steps - 1)
-        details = _Memory[Class](folder, "details", Class)
+        details = _QueryCache[Class](folder, "details", Class)
         details.learn(steps_left, lambda qids: service.select(_about(DETAILS, qids)), _read_class)
     classes = (details.known[qid] for qid in sorted(steps_left))
     write_classes((found for found in classes if found.parents), output, source=url)
 
 
-class _Memory[T]:
+class _QueryCache[T]:
     """One kind of fact about each item."""
 
     def __init__(self, folder: Path, name: str, kind: Any) -> None:
         self.name, self.journal = name, Journal(folder, dict[str, kind], prefix=f"{name}-")
         self.known: dict[str, T] = {}
-        for _, batch in self.journal.news():
+        for _, batch in self.journal.read_new():
             self.known |= batch
 
     def learn(
@@ -72,15 +78,15 @@ class _Memory[T]:
     ) -> None:
         missing = [qid for qid in qids if qid not in self.known]
         progress = Progress(self.name, len(missing), "items")
-        for start in range(0, len(missing), ITEMS_A_QUERY):
-            for part, rows in in_halves(missing[start : start + ITEMS_A_QUERY], ask):
+        for start in range(0, len(missing), ITEMS_PER_QUERY):
+            for part, rows in bisecting(missing[start : start + ITEMS_PER_QUERY], ask):
                 rows_of = defaultdict(list)
                 for row in rows:
                     rows_of[row["item"].value.rpartition("/")[2]].append(row)
                 batch = {qid: read(qid, rows_of[qid]) for qid in part}
                 self.journal.append(batch)
                 self.known |= batch
-                progress.advance(len(part))
+                progress.update(len(part))
 
 
 def _about(query: str, qids: Sequence[str], **parts: str) -> str:
@@ -92,7 +98,7 @@ def _ask_children(service: QueryService, qids: Sequence[str], ending: str = "") 
     only = f'FILTER(STRENDS(STR(?child), "{ending}"))' if ending else ""
     try:
         return service.select(_about(CHILDREN, qids, only=only))
-    except TooMuch:
+    except QueryTooLarge:
         if len(qids) > 1 or len(ending) == MAX_ENDING_DIGITS:
             raise
     before = "0123456789Q" if ending else "0123456789"  # with "Q" the ending is the whole id

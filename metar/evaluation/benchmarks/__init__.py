@@ -2,9 +2,9 @@
 
 import pkgutil
 from importlib import import_module
-from pathlib import Path
 
 from metar.config import Settings
+from metar.config.section import unknown
 from metar.evaluation.benchmark import Benchmark
 
 FORMATS = [module.name for module in pkgutil.iter_modules(__path__)]
@@ -15,7 +15,7 @@ def format_of(settings: Settings, name: str) -> str:
 
 
 def benchmark(settings: Settings, name: str) -> Benchmark:
-    found: Benchmark = import_module(f"{__name__}.{format_of(settings, name)}").BENCHMARK
+    found: Benchmark = import_module(module_of(settings, name)).BENCHMARK
     return found
 
 
@@ -24,5 +24,13 @@ def is_held_out(settings: Settings, name: str) -> bool:
     return settings.benchmark(name).source is None and format_of(settings, name) == "riddles"
 
 
-def definition_file(settings: Settings, name: str) -> Path:
-    return Path(__file__).with_name(f"{format_of(settings, name)}.py")
+def module_of(settings: Settings, name: str) -> str:
+    return f"{__name__}.{format_of(settings, name)}"
+
+
+def unknown_formats(settings: Settings) -> list[str]:
+    named = {
+        format_of(settings, name)
+        for name in (*settings.benchmarks, *settings.evaluation.benchmarks)
+    }
+    return [unknown("benchmark", name, FORMATS) for name in sorted(named - set(FORMATS))]

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
-LONGEST_SOURCE = 300
+MAX_SOURCE_LENGTH = 300
 FOUR_OPERATIONS = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -55,7 +55,7 @@ def _steps(
         return result
 
     try:
-        if len(source) > LONGEST_SOURCE:
+        if len(source) > MAX_SOURCE_LENGTH:
             return None
         value(parsed(source))
     except SyntaxError, ValueError, TypeError, ArithmeticError:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from string import ascii_letters
 
-from metar.final_answer import LONGEST_LINE, Statement, statements
+from metar.final_answer import MAX_LINE_LENGTH, Statement, statements
 from metar.final_answer.markup import plain
 from metar.matching import same_name
 
@@ -102,8 +102,8 @@ def _squeezed(text: str) -> str:
 
 def _unannounced(text: str, options: Options) -> str | None:
     """An option that is set off on a line of its own, or else the only one that is called right."""
-    if len(text) > 2 * LONGEST_LINE:
-        text = f"{text[:LONGEST_LINE]}\n...\n{text[-LONGEST_LINE:]}"
+    if len(text) > 2 * MAX_LINE_LENGTH:
+        text = f"{text[:MAX_LINE_LENGTH]}\n...\n{text[-MAX_LINE_LENGTH:]}"
     lines = [line.strip() for line in plain(text).split("\n") if line.strip()]
     texts = {label: _squeezed(option) for label, option in options.items()}
     alone = [_alone(line, texts) for line in lines]

@@ -5,7 +5,7 @@ import re
 from metar.final_answer import statements, unwrapped
 from metar.final_answer.markup import plain, undecorated
 
-LONGEST = 200
+MAX_LENGTH = 200
 APART = re.compile(r"(?<=\d)(?:[\s(){}*_$]|\\[a-z]+\{)+(?=\d)")  # 2{}3 is not 23
 DEGREES = re.compile(r"\^ ?\\circ|\\degree|°|\\?%")
 EQUATION = r"(?:(?:(?!\b(?:or|and|not)\b)[^,;<>!])*(?:=| is ))?"
@@ -32,13 +32,13 @@ def stated_integer(text: str) -> str | None:
         if number and not unit:
             return number
         with_unit = with_unit or number  # "the answer is 3 digits long" must not outrank a box
-    bare = undecorated(text).removesuffix(".") if len(text) <= LONGEST else ""
+    bare = undecorated(text).removesuffix(".") if len(text) <= MAX_LENGTH else ""
     return with_unit or (_integer(text)[0] if bare.isdecimal() else None)
 
 
 def _integer(text: str) -> tuple[str | None, str]:
     """The number, and the words that follow it."""
-    if len(text) > LONGEST:
+    if len(text) > MAX_LENGTH:
         return None, ""
     if text.isdecimal():
         return str(int(text)), ""

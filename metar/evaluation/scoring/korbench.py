@@ -8,7 +8,7 @@ from metar.evaluation.scoring import arithmetic
 from metar.evaluation.scoring.faults import Fault, Faults
 from metar.evaluation.scoring.latex import same_expressions
 from metar.final_answer import (
-    LONGEST_ANSWER,
+    MAX_ANSWER_LENGTH,
     Found,
     after_the_last_cue,
     between,
@@ -72,7 +72,7 @@ def _stated(text: str) -> str | None:
     stated = latest(after_the_last_cue(text))
     line = unwrapped(re.sub(r"\\[\[\]()]", "", stated or text).strip().removesuffix("."))
     is_bracketed = line.startswith("[") and line.endswith("]")
-    if "\n" in line or not (stated or is_bracketed) or len(line) > LONGEST_ANSWER:
+    if "\n" in line or not (stated or is_bracketed) or len(line) > MAX_ANSWER_LENGTH:
         return None
     return line[1:-1].strip() if is_bracketed else line
 

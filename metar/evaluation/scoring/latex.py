@@ -11,7 +11,7 @@ from typing import Any
 
 import lark
 
-LONGEST_SOURCE = 300
+MAX_SOURCE_LENGTH = 300
 POINTS = (0.37, 0.81, 1.29)
 FUNCTIONS = {
     "sin": cmath.sin,
@@ -67,7 +67,7 @@ def _agree(one: Any, other: Any) -> bool:
 @lru_cache(maxsize=1024)
 def _values(source: str) -> tuple[complex, ...] | None:
     try:
-        tree = _parser().parse(source) if len(source) <= LONGEST_SOURCE else None
+        tree = _parser().parse(source) if len(source) <= MAX_SOURCE_LENGTH else None
         return tuple(_value(tree, point) for point in POINTS) if tree else None
     except lark.LarkError, ArithmeticError, ValueError, RecursionError:
         return None

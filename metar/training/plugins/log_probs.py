@@ -9,14 +9,14 @@ from verl.utils import torch_functional
 
 from metar.training.plugins.heartbeat import beat
 
-TOKENS_AT_ONCE = 512
+CHUNK_TOKENS = 512
 
 
 def log_probabilities(logits: Tensor, labels: Tensor) -> Tensor:
     """In float32, of which only one chunk exists at a time, in the backward pass too."""
     if os.environ.get("RANK") == "0":  # once for each micro-batch, and FSDP keeps the ranks in step
         beat()
-    chunks = (torch.split(x, TOKENS_AT_ONCE) for x in (logits.flatten(0, -2), labels.flatten()))
+    chunks = (torch.split(x, CHUNK_TOKENS) for x in (logits.flatten(0, -2), labels.flatten()))
     parts = [
         checkpoint(_of_chunk, *chunk, use_reentrant=False, preserve_rng_state=False)
         for chunk in zip(*chunks, strict=True)

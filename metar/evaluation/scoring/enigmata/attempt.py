@@ -120,7 +120,7 @@ class Attempt:
     def table(self) -> list[list[str]]:
         """The last run of lines between pipes, fenced or not."""
         run: list[str] = []
-        for line in reversed(self.text[-final_answer.LONGEST_ANSWER :].splitlines()):
+        for line in reversed(self.text[-final_answer.MAX_ANSWER_LENGTH :].splitlines()):
             if line.count("|") >= 2:
                 run.insert(0, line)
             elif run:

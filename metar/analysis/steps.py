@@ -1,0 +1,76 @@
+"""The steps for the figures, the measures of quality and the reports."""
+
+from pathlib import Path
+
+from metar.analysis.catalogue import SHOWN_SETTINGS, analysed_run, riddle_figures
+from metar.cluster import resources
+from metar.evaluation.steps import benchmark_modules, benchmark_params, table_params
+from metar.models.steps import hub_sizes
+from metar.step import Job, Params, Step
+
+
+def _riddles_params(job: Job) -> Params:
+    return {"riddles": job.settings.riddles.model_dump(include={"file", "max_rounds", "solvers"})}
+
+
+def _sample_params(job: Job) -> Params:
+    settings = job.settings
+    sample = {"analysis.run": analysed_run(settings), "analysis.sample": settings.analysis.sample}
+    return sample | benchmark_params(settings)
+
+
+def _figure_params(job: Job) -> Params:
+    if job["name"] in riddle_figures(job.settings):
+        return _riddles_params(job)
+    labels = {"name", "backbone", "dynamic_sampling", "skipping", "control", "data"}
+    runs = [run.model_dump(include=labels) for run in job.settings.training.runs]
+    return _sample_params(job) | {"training.runs": runs}
+
+
+def _embedder_params(job: Job) -> Params:
+    name = job.settings.analysis.embedder
+    return {"analysis.embedder": Path(name).absolute() if Path(name).is_dir() else name}
+
+
+def _embedder_bytes(job: Job) -> int:
+    name = job.settings.analysis.embedder
+    return 0 if Path(name).is_dir() else hub_sizes(job.settings, "analysis.embedder", name, None)[1]
+
+
+def _report_params(job: Job) -> Params:
+    """It shows the settings, so nearly all of them count."""
+    settings = job.settings
+    models = {name: [entry.source, entry.sampling] for name, entry in settings.models.items()}
+    return settings.model_dump(include={*SHOWN_SETTINGS, "prompts"}) | {"models": models}
+
+
+REPORT = Step(
+    run="metar.analysis.report.page:write_report", loads=benchmark_modules, params=_report_params
+)
+STEPS = {
+    "figure": Step(
+        run="metar.analysis.figures:write_figure",
+        loads=lambda job: [f"metar.analysis.figures.{job['name']}", *benchmark_modules(job)],
+        params=_figure_params,
+    ),
+    "embedder": Step(
+        run="metar.analysis.embeddings:fetch_embedder",
+        params=_embedder_params,
+        disk_bytes=_embedder_bytes,
+    ),
+    "embeddings": Step(
+        run="metar.analysis.embeddings:write_embeddings",
+        loads=lambda _: ["metar.analysis.embedder"],
+        params=_sample_params,
+        resources=lambda job: resources.for_embedding(job.settings),
+        is_local=lambda _: False,
+        packages=lambda _: ["sentence_transformers"],
+    ),
+    "quality": Step(run="metar.analysis.quality:write_quality", params=_riddles_params),
+    "overlap": Step(
+        run="metar.analysis.overlap:write_overlap",
+        params=lambda job: table_params(job.settings, "table2"),
+    ),
+    "report": REPORT,
+    "riddles_report": REPORT,
+}

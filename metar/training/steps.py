@@ -1,0 +1,194 @@
+"""The steps from a run's riddles to its exported model."""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+
+import polars as pl
+
+from metar import hub, paths
+from metar.answers.steps import answers_at_most
+from metar.cluster import node, resources
+from metar.config import Run
+from metar.errors import MetarError
+from metar.models.preview import serving_problems
+from metar.models.shape import Shape
+from metar.models.steps import preview_of, relative_size, weights_bytes
+from metar.riddles.dataset import read_riddles, splits
+from metar.riddles.steps import import_params, import_problems
+from metar.step import Job, Params, Step, Work
+from metar.training.checkpoints import current_checkpoints, is_finished, recipe_of, steps_saved
+from metar.training.feasibility import host_bytes, infeasible_settings, refused_keys
+from metar.training.metrics import gpu_seconds_per_rollout
+
+GB = 1000 * 2**20  # as `compute` counts it: a thousand of SLURM's megabytes
+GPU_SECONDS_PER_ROLLOUT_TOKEN = 30 / 32768  # of the cap, with the dropped rollouts and the update
+CHECKPOINT_TO_MODEL_SIZE = 6  # float32 weights and two moments, to bfloat16 weights
+
+
+def _run(job: Job) -> Run:
+    if "run" in job.wildcards:
+        return job.settings.runs[job["run"]]
+    return job.settings.trained[job["model"]].run
+
+
+def _data_params(job: Job) -> Params:
+    run = _run(job)
+    shaping = run.model_dump(include={"batch_size", "skipping"})
+    return shaping | {"prompts.solve": [job.settings.solve_prompt(run)]}
+
+
+def _training_params(job: Job) -> Params:
+    # The device is left out: looking at a cluster's results from a laptop must not retrain them.
+    settings, run = job.settings, _run(job)
+    return recipe_of(settings, run) | {"steps": run.steps, "matching": settings.matching}
+
+
+def _check_params(job: Job) -> Params:
+    checked = {"keep_steps", "sequence_parallel", "tensor_parallel", "verl"}
+    return _training_params(job) | _run(job).model_dump(include=checked)
+
+
+def _packages(job: Job) -> list[str]:
+    rollouts = "vllm" if job.settings.compute.device == "cuda" else "torch"
+    return [rollouts, "verl", *(["submitit"] if job.on_cluster else [])]
+
+
+def _training_resources(job: Job) -> resources.Resources:
+    """Snakemake asks again as it submits. A finished run has only to say so, and needs no GPU."""
+    if is_finished(job.settings, _run(job)):
+        return resources.Resources()
+    return resources.for_training(job.settings, _run(job))
+
+
+def _rehearsal_resources(job: Job) -> resources.Resources:
+    settings, run = job.settings, _run(job)
+    if not settings.compute.rehearse or is_finished(settings, run):
+        return resources.Resources()
+    gpus = resources.rehearsal_gpus(run)
+    return resources.beside_training(settings, run, gpus, resources.REHEARSAL_HOURS)
+
+
+def _export_resources(job: Job) -> resources.Resources:
+    return resources.beside_training(job.settings, _run(job), 1, resources.EXPORT_HOURS)
+
+
+def _work_left(job: Job) -> Work:
+    """Checkpoints count only once it is known which data and backbone they must have."""
+    settings, run = job.settings, _run(job)
+    has_data = job.has(paths.TRAINING_DATA, run=run.name)
+    is_known = has_data and job.has(paths.WEIGHTS, model=run.backbone)
+    steps = run.steps - (steps_saved(settings, run) if is_known else 0)
+    return Work(
+        f"{run.name}, {steps:,} steps",
+        steps * run.batch_size * run.group_size,
+        gpu_seconds_per_rollout(settings.cache, settings.backbone(run).source),
+        GPU_SECONDS_PER_ROLLOUT_TOKEN * run.max_response_tokens * relative_size(job, run.backbone),
+        run.nodes * run.gpus_per_node,
+    )
+
+
+def _saved_steps(job: Job) -> dict[str, int]:
+    saved = current_checkpoints(job.settings, _run(job))
+    return {saved.folder.name: saved.latest()} if saved else {}
+
+
+def _checkpoint_bytes(job: Job) -> float:
+    run = _run(job)
+    if steps_saved(job.settings, run):
+        return 0
+    size, _ = weights_bytes(job.settings, run.backbone)
+    return size * (CHECKPOINT_TO_MODEL_SIZE * 2 + 2 * len(run.keep_steps))
+
+
+def _training_problems(job: Job) -> Iterator[str]:
+    settings, run = job.settings, _run(job)
+    if is_finished(settings, run):
+        return
+    with suppress(MetarError):  # an unreadable file is reported in its own place
+        yield from _of_batch(job, run)
+    if model := preview_of(job, run.backbone):
+        yield from serving_problems(settings, run.backbone, model, is_served=False)
+        yield from infeasible_settings(settings, run, model.shape)
+        yield from _of_host_memory(job, run, model.shape)
+
+
+def _of_host_memory(job: Job, run: Run, shape: Shape) -> Iterator[str]:
+    settings = job.settings
+    asked = resources.for_training(settings, run).mem_mb * 2**20
+    needed = host_bytes(settings, run, shape) / GB
+    if needed > (room := (asked if job.on_cluster else node.memory_bytes()) / GB):
+        key = "memory_gb_per_gpu" if settings.compute.device == "cuda" else "cpu_job_memory_gb"
+        has = (
+            f"its job asks for {room:,.0f}. Use more nodes, or raise compute.{key} if you can"
+            if job.on_cluster
+            else f"this machine has {room:,.0f}. Choose a smaller backbone"
+        )
+        yield (
+            f"{run.name}: {shape.weights / 1e9:.1f} billion weights need about "
+            f"{needed:,.0f} GB of host memory on a node, and {has}"
+        )
+
+
+def _of_batch(job: Job, run: Run) -> Iterator[str]:
+    settings = job.settings
+    holdout, batch = settings.riddles.holdout, f"a batch of {run.batch_size} (training.batch_size)"
+    if source := run.data or (run.control != "literal" and settings.riddles.file):
+        table = read_riddles(hub.local_file(settings, source))
+        given = table["split"].fill_null(pl.Series(splits(table["answer"].to_list(), holdout)))
+        if (riddles := given.to_list().count("train")) < run.batch_size:
+            yield f"{run.name}: {riddles} training riddles do not fill {batch}"
+    elif not settings.riddles.file and (count := answers_at_most(job)) is not None:
+        left = count - math.ceil(round(holdout * count, 9))
+        if left < run.batch_size:
+            yield (
+                f"{run.name}: {count} answers give at most {left} training riddles, which cannot "
+                f"fill {batch}. Use more answers or a smaller batch. For a pilot, ask for "
+                f"{paths.DATASET.at(settings)}"
+            )
+
+
+STEPS = {
+    "run_riddles": Step(
+        run="metar.riddles.dataset:write_own_riddles",
+        params=lambda job: import_params(job.settings, f"{job['run']}'s data", _run(job).data),
+        problems=lambda job: import_problems(job.settings, _run(job).data),
+    ),
+    "training_data": Step(run="metar.training.data:write_training_data", params=_data_params),
+    "check_training": Step(
+        run="metar.training.checks:check_run",
+        params=_check_params,
+        refusals=refused_keys,
+        packages=_packages,
+        is_slow=True,
+    ),
+    "rehearse": Step(
+        run="metar.training.rehearsal:rehearse",
+        params=_check_params,
+        resources=_rehearsal_resources,
+        is_local=lambda settings: not settings.compute.rehearse,
+        packages=_packages,
+        is_slow=True,
+    ),
+    "train": Step(
+        run="metar.training.run:train",
+        params=_training_params,
+        resources=_training_resources,
+        is_local=lambda _: False,
+        spans_nodes=True,
+        training=_work_left,
+        cached=_saved_steps,
+        problems=_training_problems,
+        packages=_packages,
+        disk_bytes=_checkpoint_bytes,
+        is_slow=True,
+    ),
+    "export_model": Step(
+        run="metar.training.export:export_model",
+        params=lambda job: {"step": job.settings.trained[job["model"]].step},
+        resources=_export_resources,
+        is_local=lambda _: False,
+        packages=_packages,
+        is_slow=True,
+    ),
+}

@@ -1,0 +1,72 @@
+"""What one start of Snakemake hands to its jobs, which may run days after the config was edited."""
+
+import os
+import uuid
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from metar.config import Settings
+from metar.errors import MetarError
+from metar.files import digest, read_json, write_json, write_text
+from metar.step import Job, stage_of, steps_of
+from metar.workflow.provenance import Record
+
+VARIABLE = "METAR_INVOCATION"
+
+
+class Order(msgspec.Struct):
+    stage: str
+    rule: str
+    wildcards: Mapping[str, str]
+    inputs: list[str]
+    outputs: list[str]
+    named_files: Mapping[str, Any]
+    record: Record
+    is_guarded: bool
+    """It reruns only for new code, so it may neither pay nor train."""
+
+    def job(self, settings: Settings) -> Job:
+        inputs, outputs = (list(map(Path, files)) for files in (self.inputs, self.outputs))
+        step = steps_of(self.stage)[self.rule]
+        return Job(self.rule, step, settings, self.wildcards, inputs, outputs, self.named_files)
+
+
+def freeze(settings: Settings, records: Mapping[Job, Record], guarded: Collection[Job]) -> Path:
+    os.environ[VARIABLE] = str(Path(".snakemake/metar", uuid.uuid4().hex).absolute())
+    write_text(settings.model_dump_json(indent=2), _folder() / "settings.json")
+    for job, record in records.items():
+        inputs, outputs = (list(map(str, files)) for files in (job.inputs, job.outputs))
+        names = (stage_of(job.rule), job.rule, job.wildcards)
+        order = Order(*names, inputs, outputs, job.named_files, record, job in guarded)
+        write_json(order, _order_file(job.log))
+    return _folder()
+
+
+def frozen_settings() -> Settings:
+    return Settings.model_validate_json((_folder() / "settings.json").read_bytes())
+
+
+def order_for(log: Path) -> Order:
+    if not _order_file(log).exists():
+        raise MetarError("This job has no step. METAR's rules cannot be used under other names.")
+    return read_json(_order_file(log), Order)
+
+
+def record_failure(message: str) -> None:
+    write_text(message, _folder() / f"failure-{uuid.uuid4().hex}.txt")
+
+
+def failures() -> list[str]:
+    """Why this invocation's jobs stopped, on whichever node they ran."""
+    return sorted({path.read_text("utf-8") for path in _folder().glob("failure-*.txt")})
+
+
+def _order_file(log: Path) -> Path:
+    return _folder() / f"job-{digest(str(log))}.json"
+
+
+def _folder() -> Path:
+    return Path(os.environ[VARIABLE])
