@@ -14,7 +14,7 @@ demo: cpu
 	$(BIN)/metar demo
 
 test: cpu .venv/.dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses=2 --dist=loadgroup
 
 test-vllm: cpu .venv/.dev .venv/.vllm  ## the GPU path, with real vLLM on the CPU; as root, on a cluster too
 	$(BIN)/pytest -m vllm

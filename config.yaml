@@ -11,7 +11,7 @@ cache: cache
 compute:
   device: auto # cuda on a cluster or where an NVIDIA driver is installed, else cpu
   cuda: 13 # the GPU stack that is built under `cache`. 13 needs driver 580 or later, and 12 needs 525
-  gpu_python: null # or the Python of your own environment, with envs/gpu.txt in it
+  gpu_python: null # or the Python of your own environment; docs/cluster.md says what it needs
   account: null # SLURM's names. null leaves each to SLURM
   partition: null
   cpu_partition: null # for jobs that need no GPU; null is `partition`

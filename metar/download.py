@@ -106,7 +106,7 @@ def _continue(http: requests.Session, release: Release, partial: Path) -> None:
                 for chunk in response.iter_content(CHUNK_BYTES):
                     file.write(chunk[max(0, have - position) :])  # the server may ignore the range
                     position += len(chunk)
-                    progress.advance(len(chunk) / 1e6)
+                    progress.update(len(chunk) / 1e6)
             except BROKEN as error:
                 raise _Interrupted(str(error)) from error
     if size and position < size:

@@ -111,6 +111,10 @@ class Job:
     def roles(self) -> Sequence[Role]:
         return self.step.roles(self)
 
+    @property
+    def is_made(self) -> bool:
+        return all(output.exists() for output in self.outputs)
+
     def has(self, path: paths.ResultPath, **wildcards: object) -> bool:
         """Whether the file is already as this job will find it."""
         file = path.at(self.settings, **wildcards)

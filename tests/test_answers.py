@@ -197,11 +197,14 @@ def test_a_block_list_applies_to_an_own_list_unless_it_is_the_default(tmp_path, 
         kept(blocklist=[str(path)])
 
 
-def test_a_block_list_is_an_input_of_an_own_list(study):
+def test_an_edited_block_list_reruns_an_own_list(study):
     (study.folder / "a.txt").write_text("apple\npear\n")
     (study.folder / "block.txt").write_text("apple\n")
     study.config["answers"] |= {"file": "a.txt", "blocklist": ["block.txt"]}
-    assert "input: a.txt, block.txt" in study.run("-n", "results/answers.parquet")
+    study.run("results/answers.parquet")
+    (study.folder / "block.txt").write_text("pear\n")
+    assert "last execution: answers.blocklist\n" in study.run("results/answers.parquet")
+    assert study.table("answers.parquet")["answer"].to_list() == ["apple"]
 
 
 @pytest.mark.parametrize(("depth", "count"), [(1, 183), (2, 473), (3, 777), (4, 1016)])

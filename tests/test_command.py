@@ -30,7 +30,7 @@ def installed(tmp_path_factory):
     )
     with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
         wheel.extractall(folder)
-    assert (folder / "metar/cli.py").exists()
+    assert (folder / "metar/step.py").exists()
     return folder
 
 
@@ -56,7 +56,7 @@ def test_init_makes_a_study_that_works_as_a_clone_and_overwrites_nothing(run, st
         SNAKEMAKE, "--profile", "slurm", "-n", "--configfile", "metar/configs/four-nodes.yaml"
     )
     assert "gres=gpu:4, nodes=4" in plan
-    assert str(installed) in run(SNAKEMAKE, "--profile", "slurm", "results/table2.csv", "-n")
+    assert str(installed) in run(SNAKEMAKE, "--profile", "slurm", "results/table2.csv", "-np")
 
     own = {
         "results": "out",
@@ -121,3 +121,26 @@ def test_check_goes_by_a_pilots_measured_use(run, study, server):
     study.set("budget_usd", 1)
     said = run(METAR, "check", target, "--configfile", "mine.yaml", succeeds=False)
     assert "budget_usd has $0.79 left" in said
+
+
+def test_a_studys_own_prompt_config_file_and_hooks_are_used(run, study, server):
+    run(METAR, "init")
+    draft, snakefile = study.folder / "metar/prompts/draft.yaml", study.folder / "Snakefile"
+    draft.write_text(yaml.safe_dump([{"user": "In my own words.\nThe answer: {{ answer }}"}]))
+    made, directive = snakefile.read_text(), 'configfile: "mine.yaml"\n'
+    hook = 'onstart:\n    Path("started").touch()\n'
+    target = "results/riddles/round_00.parquet"
+
+    snakefile.write_text(made + directive)
+    assert "Put `configfile:` above" in run(SNAKEMAKE, "-n", target, succeeds=False)
+
+    snakefile.write_text(directive + made + hook)
+    assert "Will run 3 jobs" in run(METAR, "check", target)
+    assert not study.results.exists() and not (study.folder / "started").exists()
+    run(SNAKEMAKE, "--cores=2", target)
+    assert (study.folder / "started").exists()
+    assert server.prompts("writer")[0].startswith("In my own words.")
+
+    snakefile.write_text('rule mine:\n    output: touch("made")\n')
+    assert "does not include METAR's" in run(METAR, "check", succeeds=False)
+    assert not (study.folder / "made").exists()

@@ -1,7 +1,5 @@
 """What `metar check` knows before anything is built, bought or queued."""
 
-import subprocess
-
 import pytest
 from support.hub import made_up_hub
 from support.shapes import write_shape
@@ -9,7 +7,6 @@ from support.shapes import write_shape
 from metar.models.steps import role_problems
 from metar.step import Work
 from metar.training.feasibility import MINI_BATCH
-from metar.workflow import COMMAND
 from metar.workflow.estimate import Estimate, seconds_for
 
 
@@ -38,9 +35,8 @@ def test_a_mixture_of_experts_on_the_hub_is_measured_without_its_weights(study):
     study.set("compute.gpu_memory_gb", 40)
     study.config["training"]["runs"][0]["nodes"] = 1
     with made_up_hub() as hub:
-        environment = study.environment | {"HF_ENDPOINT": hub.address, COMMAND: "check"}
-        done = subprocess.run(study.command(), env=environment, capture_output=True, text=True)
-    said = done.stdout + done.stderr
+        study.environment["HF_ENDPOINT"] = hub.address
+        said = study.metar("check", succeeds=False)
     for expected in (
         "run: 30.5 billion weights and 34,816 tokens will not fit on 8 GPUs of 40 GB",
         "GB of host memory on a node, and this machine has",

@@ -22,7 +22,7 @@ def shape(name, folder, **changes):
 
 
 @pytest.mark.parametrize(
-    ("config", "run", "billions", "layout"),
+    ("config", "run", "billions", "parallelism"),
     [
         ("config.yaml", "qwen3-8b-metar", 8.2, (4, 2, 8704)),
         ("config.yaml", "qwen3-14b-metar", 14.8, (4, 2, 8704)),

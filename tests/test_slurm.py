@@ -133,8 +133,8 @@ def test_a_killed_job_leaves_no_process_even_one_that_ignores_the_first_signal(t
     child = ["sh", "-c", f"trap '' TERM; sleep 100 & echo $! > '{tmp_path}/pid'; wait"]
     program = f"""
 import os, pathlib
-from metar.cluster.processes import run_to_the_end
-run_to_the_end("", {child!r}, os.environ, pathlib.Path({str(tmp_path / "log")!r}))
+from metar.cluster.processes import run_logged
+run_logged("", {child!r}, os.environ, pathlib.Path({str(tmp_path / "log")!r}))
 """
     with subprocess.Popen([sys.executable, "-c", program]) as job:
         pid = wait_until(lambda: (tmp_path / "pid").exists() and (tmp_path / "pid").read_text())

@@ -8,7 +8,8 @@ import pytest
 from support.query_service import QueryService
 from support.study import DEMO, sample
 
-from metar.answers.sources import query_service, sparql, web
+from metar import web
+from metar.answers.sources import query_service, sparql
 from metar.errors import MetarError
 
 

@@ -14,6 +14,8 @@ from metar.cluster.ray import ray_cluster
 from metar.files import read_json
 from metar.training.skipping import History
 
+pytestmark = pytest.mark.xdist_group("ray")  # one at a time, for their memory
+
 TABLE = "results/table2.csv"
 METRICS = "results/training/trained/metrics.parquet"
 

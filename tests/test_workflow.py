@@ -1,7 +1,6 @@
 """Real Snakemake runs, with the models on a scripted server."""
 
 import re
-import shutil
 import subprocess
 
 import pytest
@@ -72,18 +71,13 @@ def test_a_config_edited_during_a_run_does_not_reach_its_jobs(study, server):
     assert study.table("riddles/dataset.parquet")["split"].to_list().count("test") == 2
 
 
-def test_a_benchmark_is_one_file(study, tmp_path):
-    for part in ("metar", "rules", "scripts", "envs"):
-        shutil.copytree(ROOT / part, tmp_path / part)
-    for part in ("Snakefile", "config.yaml"):
-        shutil.copy(ROOT / part, tmp_path)
+def test_a_benchmark_is_one_file(study):
     example = re.search(r"```python\n(.*?)```", (ROOT / "docs/benchmarks.md").read_text(), re.S)[1]
-    (tmp_path / "metar/evaluation/benchmarks/yes_no.py").write_text(example)
+    (study.use_a_copy_of_metar() / "evaluation/benchmarks/yes_no.py").write_text(example)
     (study.folder / "yes_no.csv").write_text("question,truth\nWet?,yes\nDry?,no\n")
-    study.environment["PYTHONPATH"] = str(tmp_path)
     study.set("benchmarks.yes_no", {"source": "yes_no.csv"})
     study.set("evaluation", {"models": ["strong"], "benchmarks": ["yes_no"]})
-    study.run(TABLE, "-s", tmp_path / "Snakefile")
+    study.run(TABLE)
     assert (study.folder / TABLE).read_text().splitlines()[1] == "strong,50.00,50.00"
 
 

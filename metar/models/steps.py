@@ -56,7 +56,7 @@ def bought_bytes(job: Job) -> dict[str, int]:
 
 
 def cache_only_client(job: Job, settings: Settings | None = None) -> CacheOnlyClient:
-    names = [*job.settings.models, *job.settings.trained]
+    names = [role.model for role in job.roles if not is_endpoint(job.settings, role.model)]
     new_weights = {name for name in names if not job.has(paths.WEIGHTS, model=name)}
     return CacheOnlyClient(settings or job.settings, new_weights)
 

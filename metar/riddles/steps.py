@@ -33,10 +33,11 @@ def _round_roles(job: Job) -> list[Role]:
 
 
 def _round_params(job: Job) -> Params:
+    prompts = job.settings.for_rounds_of(job["kind"]).prompts
     rules = {"solvers", "max_pass_rate", "review_margin", "only_cached"}
     return {
         "riddles": job.settings.riddles.model_dump(include=rules),
-        "roles": job.roles,
+        "roles": [(role, getattr(prompts, role.stage)) for role in job.roles],
         "matching": job.settings.matching,
         **role_params(job),
     }

@@ -23,10 +23,11 @@ def is_dear(job: Job) -> bool:
     return bool(job.step.training) or any(is_paid(job.settings, role.model) for role in job.roles)
 
 
-def would_spend(job: Job) -> bool:
-    """On a paid call, or on a training step."""
-    is_training = job.step.training and job.step.training(job).number
-    return bool(is_training) or any(is_paid(job.settings, m) for _, m in +job.step.calls([job]))
+def spending(job: Job) -> int:
+    """Its paid calls, or its rollouts."""
+    calls = job.step.calls([job]).items()
+    paid = sum(count for (_, model), count in calls if is_paid(job.settings, model))
+    return job.step.training(job).number if job.step.training else paid
 
 
 def cached(job: Job) -> dict[str, int]:

@@ -1,9 +1,7 @@
 """What METAR does as Snakemake plans, starts and ends. A study's own hooks run after these."""
 
-import os
 import shlex
 import sys
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from copy import deepcopy
@@ -15,12 +13,12 @@ from metar import paths
 from metar.cluster import sbatch
 from metar.cluster.environment import is_built_by_metar, secret_names
 from metar.cluster.installation import build_gpu_stack, record_versions
-from metar.cluster.site import Site, gpus_at_once
+from metar.cluster.site import Site
 from metar.config import Settings
 from metar.errors import MetarError
 from metar.models.budget import NO_BUDGET, PILOT, REACHED
 from metar.models.ledger import ledger_files, write_costs
-from metar.workflow import COMMAND, invocation, preflight, provenance
+from metar.workflow import invocation, preflight, provenance
 from metar.workflow.estimate import Estimate
 from metar.workflow.guard import Guard, adopt
 from metar.workflow.plan import Plan
@@ -43,6 +41,8 @@ def quote_the_interpreter() -> None:
 class Hooks:
     """Snakemake has no hook between planning and running, so its planning is wrapped."""
 
+    instead_of_running: Callable[[Plan, Site], None] | None = None
+
     def __init__(self, workflow: Any, settings: Settings, on_cluster: bool) -> None:
         self.workflow, self.settings, self.on_cluster = workflow, settings, on_cluster
         self._config = deepcopy(workflow.config)
@@ -50,23 +50,25 @@ class Hooks:
 
     @plain_errors()
     def _plan(self) -> None:
-        workflow, command = self.workflow, os.environ.get(COMMAND)
+        workflow = self.workflow
         if workflow.config != self._config:
-            raise MetarError(
-                "METAR reads its settings at `include:`. Put `configfile:` above that."
-            )
+            raise MetarError("METAR reads its config at `include:`. Put `configfile:` above that.")
         self._build_dag()
         is_run = workflow.executor_plugin is not None  # and not, say, --dag or --unlock
         is_real = is_run and not workflow.dryrun and not workflow.touch
-        self.plan = plan = Plan(workflow, self.settings, self.on_cluster, asks_servers=is_real)
-        if command:
-            {"check": self._check, "keep": self._keep}[command]()
+        self.plan = Plan(workflow, self.settings, self.on_cluster, asks_servers=is_real)
+        if Hooks.instead_of_running:
+            Hooks.instead_of_running(self.plan, self._site)
             raise SystemExit(0)
-        missing = [problem for each in plan.missing_files().values() for problem in each]
-        if is_run and (problems := missing + (plan.servers.problems if is_real else [])):
+        if is_run and not workflow.touch and (problems := self.plan.problems()):
             raise MetarError.listing("Nothing was run", problems)
-        if is_real and not plan.to_run:
+        if is_real and not self.plan.to_run:
             self._remember()
+        if is_run:
+            self._attach()
+
+    def _attach(self) -> None:
+        workflow = self.workflow
         has_own = not workflow.execution_settings.no_hooks
         workflow.execution_settings.no_hooks = False
         for name, ours in (("start", self._start), ("success", self._end), ("error", self._fail)):
@@ -109,7 +111,7 @@ class Hooks:
             guard.consent()
         self._remember()
         records = {job: plan.status[job].now for job in plan.to_run}
-        folder = invocation.freeze(settings, records, guard.guarded)
+        folder = invocation.freeze(settings, records, guard.allowances)
         if self.on_cluster:
             sbatch.install_wrapper(
                 folder / "bin", secret_names(settings), settings.compute.gpu_type
@@ -137,45 +139,6 @@ class Hooks:
                 )
             logger.error(f"\n{failure}\n")
         self._end()
-
-    def _check(self) -> None:
-        plan, settings, jobs = self.plan, self.plan.settings, self.plan.as_planned()
-        missing = {job.log: problems for job, problems in plan.missing_files().items()}
-        problems = [
-            problem for each in missing.values() for problem in each
-        ] + plan.servers.problems
-        guard = None if problems else Guard(plan)
-        problems += preflight.problems(
-            settings, [j for j in jobs if j.log not in missing], self._site
-        )
-        problems = [f"{each}. {PILOT}" if each == NO_BUDGET else each for each in problems]
-        problems += [*preflight.probes(settings, jobs, may_spend=False)]
-        problems += guard.problems() if guard else []
-        estimate = guard.estimate if guard else Estimate(settings, jobs)
-        left = max(0, (settings.budget_usd or 0) - estimate.spent_usd)
-        if settings.budget_usd is not None and estimate.usd > left:
-            problems.append(f"budget_usd has ${left:,.2f} left, so the run may stop half done")
-        counts = ", ".join(
-            f"{n} {rule}" for rule, n in Counter(sorted(j.rule for j in jobs)).items()
-        )
-        print(f"Will run {len(jobs)} jobs: {counts or 'all is up to date'}")
-        print(f"{estimate.describe_cost()}.\n{estimate.describe_gpu_time()}.", flush=True)
-        gpus = gpus_at_once(settings, jobs, self._site)
-        if settings.compute.device == "cuda" and (days := estimate.days(gpus)):
-            time = f"{days:,.1f} days" if days >= 1 else f"{days:.2f} days ({24 * days:.1f} hours)"
-            print(
-                f"On these GPUs that is about {time}, without the queue and the API calls.",
-                flush=True,
-            )
-        if problems:
-            raise MetarError.listing("Missing", problems)
-        print("Nothing is missing.")
-
-    def _keep(self) -> None:
-        if missing := [p for each in self.plan.missing_files().values() for p in each]:
-            raise MetarError.listing("Nothing was changed", missing)
-        guard = Guard(self.plan)
-        print(f"Kept as they are: {', '.join(map(str, guard.keep())) or 'nothing'}.")
 
 
 def _one_after_another(ours: Callable[[], None], theirs: Callable[[str], None]) -> Any:

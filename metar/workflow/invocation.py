@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -25,8 +25,8 @@ class Order(msgspec.Struct):
     outputs: list[str]
     named_files: Mapping[str, Any]
     record: Record
-    is_guarded: bool
-    """It reruns only for new code, so it may neither pay nor train."""
+    allowance: int | None
+    """The most paid calls or rollouts that it may take, where new code could make it take more."""
 
     def job(self, settings: Settings) -> Job:
         inputs, outputs = (list(map(Path, files)) for files in (self.inputs, self.outputs))
@@ -34,13 +34,15 @@ class Order(msgspec.Struct):
         return Job(self.rule, step, settings, self.wildcards, inputs, outputs, self.named_files)
 
 
-def freeze(settings: Settings, records: Mapping[Job, Record], guarded: Collection[Job]) -> Path:
+def freeze(
+    settings: Settings, records: Mapping[Job, Record], allowances: Mapping[Job, int]
+) -> Path:
     os.environ[VARIABLE] = str(Path(".snakemake/metar", uuid.uuid4().hex).absolute())
     write_text(settings.model_dump_json(indent=2), _folder() / "settings.json")
     for job, record in records.items():
         inputs, outputs = (list(map(str, files)) for files in (job.inputs, job.outputs))
         names = (stage_of(job.rule), job.rule, job.wildcards)
-        order = Order(*names, inputs, outputs, job.named_files, record, job in guarded)
+        order = Order(*names, inputs, outputs, job.named_files, record, allowances.get(job))
         write_json(order, _order_file(job.log))
     return _folder()
 

@@ -15,7 +15,7 @@ from metar.errors import MetarError
 from metar.models.ledger import Ledger
 from metar.progress import log_to
 from metar.workflow import invocation, provenance
-from metar.workflow.estimate import cached, would_spend
+from metar.workflow.estimate import cached, spending
 
 log = logging.getLogger("metar")
 
@@ -43,7 +43,7 @@ def main(log_file: Path, cores: int) -> None:
 
 def _run(order: invocation.Order, cores: int) -> None:
     job = order.job(settings := invocation.frozen_settings())
-    if order.is_guarded and would_spend(job):
+    if order.allowance is not None and spending(job) > order.allowance:
         raise MetarError(
             f"{job}: under this version of METAR its inputs have changed, so it would "
             "pay or train again. To let it, add `--config pay_again=true`."

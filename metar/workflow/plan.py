@@ -75,18 +75,15 @@ class Plan:
             found |= self.parents(job) if job in jobs | found else set()
         return found
 
-    def missing_files(self) -> dict[Job, list[str]]:
+    def problems(self) -> list[str]:
         """A large file that was deleted is missed only by a job that has to run."""
         to_run = set(self.to_run)
-        missing = {
-            job: [
-                f"{key}: there is no file {path}"
-                for path, key in status.missing.items()
-                if job in to_run or str(path) not in status.now.large_files
-            ]
+        return self.servers.problems + [
+            f"{key}: there is no file {path}"
             for job, status in self.status.items()
-        }
-        return {job: problems for job, problems in missing.items() if problems}
+            for path, key in status.missing.items()
+            if job in to_run or str(path) not in status.now.large_files
+        ]
 
 
 def _order(node: Any) -> list[str]:

@@ -52,6 +52,15 @@ class Status:
         return not all(record and record.code == self.now.code for record in self.stored)
 
     @property
+    def is_changed_by_upgrade(self) -> bool:
+        has_new_basis = any(record.basis != self.now.basis for record in self.records)
+        return (self.has_new_code or has_new_basis) and self.may_be_as_the_user_left_it
+
+    @property
+    def may_be_as_the_user_left_it(self) -> bool:
+        return self.was_started and not self.is_changed_by_user
+
+    @property
     def is_kept(self) -> bool:
         return all(record and record.kept_for == self.now.code for record in self.stored)
 

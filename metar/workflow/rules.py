@@ -33,9 +33,9 @@ def declare(workflow: Any, settings: Settings) -> None:
             continue
         if rule.name not in overrides._parsed_overwrite_threads:
             rule.resources["_cores"] = _resource("threads", job_of)
-        names = resources.of(settings, resources.Resources(), step.spans_nodes).keys() - {"threads"}
+        names = resources.of(settings, resources.Resources(), step.spans_nodes)
         rule.resources.update(
-            Resources.from_mapping({n: _resource(n, job_of) for n in sorted(names)})
+            Resources.from_mapping({n: _resource(n, job_of) for n in names if n != "threads"})
         )
         rule.resources.update(overrides._parsed_overwrite_resources.get(rule.name, {}))
         if settings.compute.device == "cuda":

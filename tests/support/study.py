@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -38,6 +39,7 @@ class Study:
         folder.mkdir()
         # Users keep their environment in the study, so its path has the same spaces.
         (prefix := folder.with_name(f"{folder.name} venv")).symlink_to(sys.prefix)
+        self.workflow = ROOT
         self.snakemake = [prefix / "bin/python", "-P", "-m", "snakemake"]
         self.environment = {k: v for k, v in os.environ.items() if not k.endswith("_API_KEY")}
         paths = [str(WATCHED), *filter(None, [os.environ.get("PYTHONPATH")])]
@@ -88,14 +90,31 @@ class Study:
     def command(self, *arguments, cores=2):
         (self.folder / "mine.yaml").write_text(yaml.safe_dump(self.config))
         return [
-            *(*self.snakemake, "-s", ROOT / "Snakefile", "-d", self.folder),
+            *(*self.snakemake, "-s", self.workflow / "Snakefile", "-d", self.folder),
             *("--configfile", self.folder / "mine.yaml", "--latency-wait=5", *arguments),
             *([f"--cores={cores}"] if cores else []),
         ]
 
+    def use_a_copy_of_metar(self):
+        """It gives the package, for the test to edit as an upgrade would."""
+        self.workflow = self.folder.with_name("copy of metar")
+        for part in ("metar", "rules", "scripts", "envs"):
+            shutil.copytree(ROOT / part, self.workflow / part)
+        for part in ("Snakefile", "config.yaml"):
+            shutil.copy(ROOT / part, self.workflow)
+        self.environment["PYTHONPATH"] = os.pathsep.join(map(str, [WATCHED, self.workflow]))
+        return self.workflow / "metar"
+
+    def metar(self, command, *arguments, succeeds=True):
+        arguments = self.command(*arguments)[len(self.snakemake) :]
+        return self._finish([SNAKEMAKE.with_name("metar"), command, *arguments], succeeds)
+
     def run(self, *arguments, succeeds=True):
+        return self._finish(self.command(*arguments), succeeds)
+
+    def _finish(self, command, succeeds):
         done = subprocess.run(
-            self.command(*arguments),
+            command,
             env=self.environment,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -124,6 +143,13 @@ class Study:
         settings = self.settings
         files = frozenset(path.at(settings) for path in pending)
         return Job(rule, declared_steps()[rule], settings, others, pending=files, **options)
+
+    def snapshot(self, *folders):
+        """Each file, with its content and its time."""
+        files = (path for name in folders for path in (self.folder / name).rglob("*"))
+        return {
+            path: (path.read_bytes(), path.stat().st_mtime_ns) for path in files if path.is_file()
+        }
 
     def table(self, name):
         return pl.read_parquet(self.results / name)

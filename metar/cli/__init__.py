@@ -4,14 +4,12 @@ Each command imports what it needs, so that `--help` answers at once.
 """
 
 import argparse
-import os
 import subprocess
 import sys
 from pathlib import Path
 
 from metar import paths
 from metar.errors import MetarError
-from metar.workflow import COMMAND
 
 SNAKEMAKE = [sys.executable, "-m", "snakemake"]
 QUIET = ["--quiet", "rules", "host", "reason"]
@@ -64,7 +62,7 @@ def main() -> int:
 
 
 def init() -> int:
-    from metar.workflow.scaffold import create_study
+    from metar.cli.scaffold import create_study
 
     written, kept = create_study(Path())
     print(
@@ -76,21 +74,13 @@ def init() -> int:
 
 
 def plan(command: str, arguments: list[str]) -> int:
-    """Snakemake plans the jobs, and the workflow then does the command's work and ends."""
-    import snakemake.cli
-    import snakemake.workflow
+    from metar.cli import planning
 
     if not (
         Path("Snakefile").exists() or any(a.startswith(("-s", "--snakefile")) for a in arguments)
     ):
         raise MetarError("This folder is not a study. `metar init` makes it one.")
-    os.environ[COMMAND] = command
-    # Whatever the Snakefile says, nothing can run without a scheduler.
-    no_study = "This Snakefile does not include METAR's."
-    snakemake.workflow.JobScheduler = lambda *_: sys.exit(no_study)
-    is_sized = any(argument.startswith(("--profile", "--cores", "-c")) for argument in arguments)
-    options = [*QUIET, "progress", "--rerun-incomplete", "--nolock"]
-    snakemake.cli.main([*options, *([] if is_sized else ["--cores=all"]), *arguments])
+    planning.with_the_plan(planning.check if command == "check" else planning.keep, arguments)
     return 0
 
 

@@ -1,0 +1,66 @@
+"""`metar check` and `metar keep`: Snakemake plans the jobs, and they then act on the plan."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable
+
+import snakemake.cli
+import snakemake.workflow
+
+from metar.cluster.site import Site, gpus_at_once
+from metar.errors import MetarError
+from metar.models.budget import NO_BUDGET, PILOT
+from metar.workflow import preflight
+from metar.workflow.estimate import Estimate
+from metar.workflow.guard import Guard
+from metar.workflow.hooks import Hooks
+from metar.workflow.plan import Plan
+
+
+def with_the_plan(command: Callable[[Plan, Site], None], arguments: list[str]) -> None:
+    Hooks.instead_of_running = command
+    # Whatever the Snakefile says, nothing can run without a scheduler.
+    snakemake.workflow.JobScheduler = lambda *_: sys.exit(
+        "This Snakefile does not include METAR's."
+    )
+    is_sized = any(argument.startswith(("--profile", "--cores", "-c")) for argument in arguments)
+    options = ["--quiet", "rules", "host", "reason", "progress", "--rerun-incomplete"]
+    snakemake.cli.main([*options, *([] if is_sized else ["--cores=all"]), *arguments])
+
+
+def check(plan: Plan, site: Site) -> None:
+    settings, jobs, problems = plan.settings, plan.as_planned(), plan.problems()
+    try:
+        guard = None if problems else Guard(plan)
+    except MetarError as error:  # in the trial of new code
+        guard, problems = None, [str(error)]
+    lacking = {job.log for job, status in plan.status.items() if status.missing}
+    problems += preflight.problems(settings, [job for job in jobs if job.log not in lacking], site)
+    problems = [f"{each}. {PILOT}" if each == NO_BUDGET else each for each in problems]
+    problems += preflight.probes(settings, jobs, may_spend=False)
+    problems += guard.problems() if guard else []
+    estimate = guard.estimate if guard else Estimate(settings, jobs)
+    left = max(0, (settings.budget_usd or 0) - estimate.spent_usd)
+    if settings.budget_usd is not None and estimate.usd > left:
+        problems.append(f"budget_usd has ${left:,.2f} left, so the run may stop half done")
+
+    rules = Counter(sorted(job.rule for job in jobs))
+    counts = ", ".join(f"{count} {rule}" for rule, count in rules.items())
+    print(f"Will run {len(jobs)} jobs: {counts}" if jobs else "All is up to date.")
+    print(f"{estimate.describe_cost()}.\n{estimate.describe_gpu_time()}.", flush=True)
+    days = estimate.days(gpus_at_once(settings, jobs, site))
+    if days and settings.compute.device == "cuda":
+        time = f"{days:,.1f} days" if days >= 1 else f"{days:.2f} days ({24 * days:.1f} hours)"
+        print(
+            f"On these GPUs that is about {time}, without the queue and the API calls.", flush=True
+        )
+    if problems:
+        raise MetarError.listing("Missing", problems)
+    print("Nothing is missing.")
+
+
+def keep(plan: Plan, _: Site) -> None:
+    if problems := plan.problems():
+        raise MetarError.listing("Nothing was changed", problems)
+    with plan.workflow.persistence.lock():
+        print(f"Kept as they are: {', '.join(map(str, Guard(plan).keep())) or 'nothing'}.")
