@@ -1,6 +1,7 @@
 """Short names that change whenever a user's files do, or the code that a module runs."""
 
 import re
+import zlib
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
@@ -9,6 +10,7 @@ from metar.files import digest, file_digest
 from metar.home import PACKAGE
 
 MAX_HASHED_BYTES = 64 << 20
+END_BYTES = 1 << 16
 LARGE = "large:"
 IMPORT = re.compile(
     r"^\s*(?:from (\.|metar\b)([\w.]*) import (\([^)]*\)|.*)|import metar\b([\w.]*))", re.MULTILINE
@@ -26,6 +28,13 @@ def of_file(path: Path) -> str:
     if (status := path.stat()).st_size > MAX_HASHED_BYTES:
         return LARGE + digest([str(path.resolve()), status.st_size, status.st_mtime_ns])
     return file_digest(path)
+
+
+def of_end(path: Path) -> str:
+    """Its size and its last bytes, where Parquet has each column's size and statistics."""
+    with path.open("rb") as file:
+        start = file.seek(max(0, path.stat().st_size - END_BYTES))
+        return digest([start, zlib.crc32(file.read())])
 
 
 def of_code(modules: Iterable[str]) -> str:

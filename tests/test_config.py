@@ -84,13 +84,6 @@ def test_a_run_inherits_the_shared_recipe():
         ({"prompts": {"solve": [{"user": "{{ answer }}"}]}}, "uses answer, but is given only"),
         ({"prompts": {"solve": [{"user": "{riddle}"}]}}, "never uses"),
         ({"prompts": {"solve": [{"user": "{{ riddle"}]}}, "prompts.solve: line 1"),
-        (
-            {
-                "models": {"a": OWN, "b": OWN | {"base_url": "http://127.0.0.1:2/v1"}},
-                "evaluation": {"models": ["a", "b"]},
-            },
-            "both serve 'mine'",
-        ),
     ],
 )
 def test_a_mistake_is_named(overrides, message):

@@ -74,3 +74,20 @@ def test_a_paid_model_that_has_moved_stops_until_it_is_declared(study, server, o
     assert (replies(study), other.requests) == ({"the first's"}, [])
     study.set("models.mine.revision", "another")
     assert replies(study) == {"the other's"}
+
+
+def test_a_server_that_stops_saying_its_weights_is_not_asked(study, server):
+    server.listed = [{"id": "default", "root": "/step-100"}]
+    replies(study)
+    server.listed = []
+    assert "Nothing to be done" in study.run(TARGET)
+    study.set("benchmarks.commonsenseqa.repeats", 4)
+    assert "no longer says which weights it has" in study.run(TARGET, succeeds=False)
+
+
+def test_two_servers_of_one_name_are_two_models(study, server, other):
+    study.set("models.theirs", {"base_url": f"{other.address}/v1", "model": "default"})
+    study.set("evaluation.models", ["mine", "theirs"])
+    study.run(TARGET, theirs := TARGET.replace("mine", "theirs"))
+    assert replies(study) == {"the first's"}
+    assert set(pl.read_parquet(study.folder / theirs)["response"]) == {"the other's"}

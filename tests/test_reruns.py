@@ -148,6 +148,20 @@ def test_results_from_a_backup_are_not_taken_for_todays(quizzed):
     assert overall(quizzed) == {"strong": 25}
 
 
+def test_a_replaced_result_is_neither_believed_nor_overwritten(quizzed):
+    quizzed.run(TABLE)
+    table = quizzed.folder / TABLE
+    made = table.read_text()
+    table.write_text("mine")
+    assert "table2.csv has been replaced or edited" in quizzed.run(TABLE, succeeds=False)
+    quizzed.run(TABLE, "--touch")
+    assert "Nothing to be done" in quizzed.run(TABLE)
+    assert table.read_text() == "mine"
+    table.unlink()
+    quizzed.run(TABLE)
+    assert table.read_text() == made
+
+
 def test_edited_code_reruns_the_jobs_that_import_it(study, server):
     package = study.use_a_copy_of_metar()
     study.run(TABLE)

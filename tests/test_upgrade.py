@@ -48,7 +48,7 @@ def test_new_requests_are_paid_for_only_when_the_user_says_so(paid, server, file
     paid.set("budget_usd", 6)  # which is no reason to pay
     before = paid.snapshot("results", "cache")
     said = paid.run(DATASET, succeeds=False)
-    assert "as METAR has changed" in said and "about 12 paid calls and $0.24" in said
+    assert "METAR has changed" in said and "about 12 paid calls and $0.24" in said
     assert (paid.snapshot("results", "cache"), server.requests) == (before, [])
 
     assert "riddle_round riddles 00" in paid.metar("keep", DATASET)
@@ -58,16 +58,34 @@ def test_new_requests_are_paid_for_only_when_the_user_says_so(paid, server, file
     assert "METAR has changed" in paid.run(DATASET, "--forceall", succeeds=False)
     assert server.requests == []
 
-    paid.run(DATASET, *PAY)
+    assert "Kept as you asked" in paid.metar("check", DATASET)
+    assert "Nothing to be done" in paid.run(DATASET, *PAY)
+    paid.run(DATASET, "--forceall", *PAY)
     assert len(server.requests) == 3  # the same riddles come back, and their trials are cached
     assert paid.planned(DATASET) == set()
 
 
-def test_what_the_user_asks_for_is_paid_for_under_new_code_too(paid, server):
+def test_what_the_user_asks_for_is_paid_for_once_the_new_code_has_run(paid, server):
     edit(paid.package / "riddles/outcome.py", "def judge", "\ndef judge")
+    paid.run(DATASET)
     (paid.folder / "words.txt").write_text("apple\npear\nlamp\nowl")
     paid.run(DATASET)
     assert len(server.requests) == 4
+
+
+@pytest.mark.parametrize("also", ["an edit", "no results", "no round"])
+def test_nothing_else_lets_an_upgrade_pay_or_is_swallowed_by_keeping(paid, server, also):
+    edit(paid.package / "prompts/draft.yaml", "The answer:", "Now.\n    The answer:")
+    if also == "an edit":
+        (paid.folder / "words.txt").write_text("apple\npear\nlamp\nowl")
+    else:
+        shutil.rmtree(paid.folder / ("results" if also == "no results" else "results/riddles"))
+    assert "metar keep" not in paid.run(DATASET, succeeds=False)
+    assert "Not kept, being unfinished or changed" in paid.metar("keep", DATASET)
+    assert "METAR has changed" in paid.run(DATASET, succeeds=False)
+    assert server.requests == []
+    paid.run(DATASET, *PAY)
+    assert len(paid.table("riddles/dataset.parquet")) == (4 if also == "an edit" else 3)
 
 
 def test_a_job_that_the_trial_missed_still_pays_nothing(study, server):
@@ -150,7 +168,7 @@ def test_its_checkpoint_is_trained_on_and_its_old_end_is_kept(stored):
     edit(stored.use_a_copy_of_metar() / "training/data.py", 'repeat("riddles"', 'repeat("puzzles"')
     assert "trained, 4 steps" in stored.run(METRICS, succeeds=False)
     stored.metar("keep", METRICS)
-    assert "trained, 1 steps" in stored.metar("check", METRICS)
+    assert "trained, 1 steps" in stored.run(METRICS, succeeds=False)
 
     shutil.rmtree(stored.folder / "cache/checkpoints")
     assert "lacks replies or checkpoints" in stored.run(METRICS, succeeds=False)
@@ -161,7 +179,7 @@ def test_other_training_rows_or_no_cache_stop_an_upgrade(stored, server):
     edit(package / "training/data.py", 'pl.repeat("riddles"', 'pl.repeat("puzzles"')
     before = stored.snapshot("results")
     said = stored.run(TABLE, succeeds=False)
-    assert "made: train trained.\nThe work still to do needs no paid call" in said
+    assert "had: train trained.\nThe work still to do needs no paid call" in said
     assert "trained, 2 steps" in said
 
     shutil.rmtree(stored.folder / "cache")

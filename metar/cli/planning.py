@@ -12,7 +12,7 @@ from metar.errors import MetarError
 from metar.models.budget import NO_BUDGET, PILOT
 from metar.workflow import preflight
 from metar.workflow.estimate import Estimate
-from metar.workflow.guard import Guard
+from metar.workflow.guard import Guard, adopt
 from metar.workflow.hooks import Hooks
 from metar.workflow.plan import Plan
 
@@ -47,6 +47,8 @@ def check(plan: Plan, site: Site) -> None:
     rules = Counter(sorted(job.rule for job in jobs))
     counts = ", ".join(f"{count} {rule}" for rule, count in rules.items())
     print(f"Will run {len(jobs)} jobs: {counts}" if jobs else "All is up to date.")
+    if kept := [str(job) for job, status in plan.status.items() if status.is_kept]:
+        print(f"Kept as you asked, and not made by today's code: {', '.join(kept)}.")
     print(f"{estimate.describe_cost()}.\n{estimate.describe_gpu_time()}.", flush=True)
     days = estimate.days(gpus_at_once(settings, jobs, site))
     if days and settings.compute.device == "cuda":
@@ -63,4 +65,12 @@ def keep(plan: Plan, _: Site) -> None:
     if problems := plan.problems():
         raise MetarError.listing("Nothing was changed", problems)
     with plan.workflow.persistence.lock():
-        print(f"Kept as they are: {', '.join(map(str, Guard(plan).keep())) or 'nothing'}.")
+        guard = Guard(plan)
+        for job in (kept := guard.keepable):
+            adopt(plan, job)
+    print(f"Kept as they are: {', '.join(map(str, kept)) or 'nothing'}.")
+    if left := [str(job) for job in guard.costly if job not in kept]:
+        print(
+            f"Not kept, being unfinished or changed by a setting or a file: {', '.join(left)}. "
+            "Your command says what they would still cost."
+        )

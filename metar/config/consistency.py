@@ -33,7 +33,6 @@ def inconsistencies(settings: Settings) -> Iterator[str]:
         yield from _biased_solvers(settings)
         yield from _unpassable_riddles(settings)
         yield from _untrainable_runs(settings)
-        yield from _confusable_endpoints(settings, [n for ns in selections.values() for n in ns])
 
 
 def _repeated_names(settings: Settings) -> Iterator[str]:
@@ -48,17 +47,25 @@ def _repeated_names(settings: Settings) -> Iterator[str]:
         )
 
 
+def _which(entry: Endpoint | Weights) -> tuple[str, str | None]:
+    return entry.source, entry.revision
+
+
+def _where(entry: Endpoint | Weights) -> str | None:
+    return entry.address if isinstance(entry, Endpoint) and not entry.revision else None
+
+
 def _biased_solvers(settings: Settings) -> Iterator[str]:
     for solver in settings.riddles.solvers:
-        source = settings.models[solver].source
+        entry = settings.models[solver]
         roles = [
             role
             for role in WRITING_ROLES
-            if settings.models[getattr(settings.riddles, role)].source == source
+            if _which(settings.models[getattr(settings.riddles, role)]) == _which(entry)
         ]
         if roles:
             yield (
-                f"riddles.solvers: {solver!r} ({source}) is also the {' and '.join(roles)}; "
+                f"riddles.solvers: {solver!r} ({entry.source}) is also the {' and '.join(roles)}; "
                 "a model may not solve riddles that it writes or judges"
             )
 
@@ -71,8 +78,7 @@ def _unpassable_riddles(settings: Settings) -> Iterator[str]:
     # Two names for one model with the same settings share their replies, and so always agree.
     entries = [settings.models[name] for name in riddles.solvers]
     alike = Counter(
-        digest([entry.source, getattr(entry, "revision", None), entry.fingerprint()])
-        for entry in entries
+        digest([_which(entry), _where(entry), entry.fingerprint()]) for entry in entries
     )
     if len(alike) < 2:
         yield (
@@ -107,15 +113,3 @@ def _untrainable_runs(settings: Settings) -> Iterator[str]:
     for name in ("solve", "literal_solve"):
         if "assistant" in getattr(settings.prompts, name)[-1]:
             yield f"prompts.{name}: training uses it too, so it cannot end with an assistant turn"
-
-
-def _confusable_endpoints(settings: Settings, selected: list[str]) -> Iterator[str]:
-    first_to_serve: dict[str, tuple[str, Endpoint]] = {}
-    for name in selected:
-        if isinstance(entry := settings.models[name], Endpoint):
-            other_name, other = first_to_serve.setdefault(entry.model, (name, entry))
-            if other.base_url != entry.base_url:
-                yield (
-                    f"models: {other_name!r} and {name!r} both serve {entry.model!r}, at different "
-                    "addresses. Replies are cached by model name, so serve them under two names"
-                )

@@ -97,8 +97,8 @@ class Prompts(Section):
     @field_validator("*", mode="before")
     @classmethod
     def _read_file(cls, given: Any, info: ValidationInfo) -> Any:
-        if given is None and (copy := Path(f"metar/prompts/{info.field_name}.yaml")).exists():
-            given = str(copy)  # as `metar init` leaves it in a study
+        if given is None and (copy := prompts.studys_copy(str(info.field_name))).exists():
+            given = str(copy)
         if not isinstance(given, str):
             return prompts.shipped(str(info.field_name)) if given is None else given
         path = Path(given).expanduser()
@@ -188,6 +188,10 @@ class Run(Recipe):
         shaping = self.model_dump(exclude=progress | others | unused | {"verl"})
         return shaping | ({"verl": verl} if verl else {})
 
+    @property
+    def prompt(self) -> str:
+        return "literal_solve" if self.control == "literal" else "solve"
+
 
 class Trained(NamedTuple):
     run: Run
@@ -262,9 +266,6 @@ class Settings(Section):
     @property
     def literal_backbones(self) -> list[str]:
         return sorted({run.backbone for run in self.training.runs if run.control == "literal"})
-
-    def solve_prompt(self, run: Run) -> Template:
-        return self.prompts.literal_solve if run.control == "literal" else self.prompts.solve
 
     def for_rounds_of(self, kind: str) -> Self:
         """For "literal" puzzles, with that control's prompts in the riddle loop's places."""

@@ -12,7 +12,13 @@ from metar.evaluation.questions import read_questions
 from metar.evaluation.responses import requests_of, with_repeats
 from metar.evaluation.rows import TABLES, WHY_EMPTY, models_in
 from metar.models.cache_only import CacheOnlyClient
-from metar.models.steps import cache_only_client, is_endpoint, role_params, role_resources
+from metar.models.steps import (
+    cache_only_client,
+    is_endpoint,
+    prompt_params,
+    role_params,
+    role_resources,
+)
 from metar.step import Calls, Job, Params, Role, Step, failure_of
 
 UNKNOWN_QUESTIONS = 1000
@@ -35,7 +41,7 @@ def _questions_params(job: Job) -> Params:
             exclude=set() if definition.for_repeat else {"repeats"}
         ),
         f"benchmarks.{name}.source": entry.source,
-        "prompts": definition.prompt and [getattr(settings.prompts, definition.prompt)],
+        **prompt_params(settings, *filter(None, [definition.prompt])),
         "matching": settings.matching if definition.prompt == "solve" else None,
     }
 

@@ -34,6 +34,8 @@ class Servers:
         self._seen = sorted((line for _, line in self._journal.read_new()), key=lambda s: s.time)
         self._unsaved: list[Sighting] = []
         self.problems: list[str] = []
+        self.unsure: dict[str, str] = {}
+        """By model, what stops a job that would ask it."""
 
     def identity(self, entry: Endpoint, weights: str | None = None) -> str:
         """`weights` is what the server reports now. With None, it is taken at its last word."""
@@ -66,7 +68,14 @@ class Servers:
             reported = reported_weights(unnamed)
         for name, entry in entries.items():
             before = self._sightings(entry)
-            identity = self.identity(entry, reported.get(name))
+            weights, status = reported.get(name, (None, None))
+            identity = self.identity(entry, weights)
+            if status and not weights and any(s.weights for s in before if s.identity == identity):
+                self.unsure[name] = (
+                    f"models.{name}: {entry.address} no longer says which weights it has (HTTP "
+                    f"{status}). Try again, or if they are the same, set `revision: "
+                    f"{SAME_AS}{identity}`"
+                )
             if all(identity != each.identity for each in before):
                 self._check_new(name, entry, identity, before)
             models[name] = entry.model_copy(update={"revision": SAME_AS + identity})

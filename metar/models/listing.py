@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date
-from typing import Any
+from typing import Any, NamedTuple
 
 import httpx2
 import msgspec
@@ -26,6 +26,12 @@ class Listed(msgspec.Struct):
     """llama.cpp's: their sizes."""
 
 
+class Report(NamedTuple):
+    weights: str | None
+    status: int | None
+    """None if the server could not be reached."""
+
+
 class _List(msgspec.Struct):
     data: list[Listed]
 
@@ -44,12 +50,15 @@ def models_in(response: httpx2.Response | None) -> list[Listed]:
     return []
 
 
-def reported_weights(entries: Mapping[str, Endpoint]) -> dict[str, str | None]:
+def reported_weights(entries: Mapping[str, Endpoint]) -> dict[str, Report]:
     async def ask_all() -> list[httpx2.Response | None]:
         return await asyncio.gather(*map(ask_for_models, entries.values()))
 
     responses = zip(entries.items(), asyncio.run(ask_all()), strict=True)
-    return {name: _weights(entry, models_in(said)) for (name, entry), said in responses}
+    return {
+        name: Report(_weights(entry, models_in(said)), said.status_code if said else None)
+        for (name, entry), said in responses
+    }
 
 
 def _weights(entry: Endpoint, models: list[Listed]) -> str | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from metar import hub, paths
+from metar import hub, paths, prompts
 from metar.cluster import resources
 from metar.config import Endpoint, Settings, Weights
 from metar.errors import MetarError
@@ -29,8 +29,17 @@ def role_params(job: Job) -> Params:
         revision = entry.revision if isinstance(entry, Endpoint) else None
         source = None if role.model in settings.trained else entry.source
         params[f"models.{role.model}"] = [source, revision, entry.fingerprint()]
-        params |= {f"prompts.{name}": [getattr(settings.prompts, name)] for name in role.prompts}
+        params |= prompt_params(settings, *role.prompts)
     return params
+
+
+def prompt_params(settings: Settings, *names: str) -> Params:
+    """A shipped prompt is given as its file, and so counts as code."""
+    templates = {name: getattr(settings.prompts, name) for name in names}
+    return {
+        f"prompts.{name}": prompts.file(name) if prompts.is_shipped(name, each) else [each]
+        for name, each in templates.items()
+    }
 
 
 def role_resources(job: Job) -> resources.Resources:

@@ -12,6 +12,8 @@ import jinja2
 import jinja2.meta
 import yaml
 
+from metar.home import PACKAGE
+
 Role = Literal["system", "user", "assistant"]
 Template = list[dict[Role, str]]
 
@@ -42,9 +44,24 @@ class Message(NamedTuple):
 Messages = tuple[Message, ...]
 
 
+def file(name: str) -> Path:
+    return PACKAGE / "prompts" / f"{name}.yaml"
+
+
+def studys_copy(name: str) -> Path:
+    """Where `metar init` leaves it."""
+    return Path(f"metar/prompts/{name}.yaml")
+
+
+@cache
 def shipped(name: str) -> Template:
-    template: Template = yaml.safe_load(Path(__file__).with_name(f"{name}.yaml").read_bytes())
+    template: Template = yaml.safe_load(file(name).read_bytes())
     return template
+
+
+def is_shipped(name: str, template: Template) -> bool:
+    is_copied = studys_copy(name).exists() and not studys_copy(name).samefile(file(name))
+    return not is_copied and template == shipped(name)
 
 
 def render(template: Template, **values: object) -> Messages:

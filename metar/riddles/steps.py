@@ -8,7 +8,13 @@ import polars as pl
 from metar import hub, paths
 from metar.answers.steps import answers_expected, known_answers
 from metar.config import Settings
-from metar.models.steps import cache_only_client, is_endpoint, role_params, role_resources
+from metar.models.steps import (
+    cache_only_client,
+    is_endpoint,
+    prompt_params,
+    role_params,
+    role_resources,
+)
 from metar.riddles.dataset import read_riddles
 from metar.riddles.export import export_problems
 from metar.riddles.forecast import forecast, share_revised
@@ -33,11 +39,10 @@ def _round_roles(job: Job) -> list[Role]:
 
 
 def _round_params(job: Job) -> Params:
-    prompts = job.settings.for_rounds_of(job["kind"]).prompts
     rules = {"solvers", "max_pass_rate", "review_margin", "only_cached"}
     return {
         "riddles": job.settings.riddles.model_dump(include=rules),
-        "roles": [(role, getattr(prompts, role.stage)) for role in job.roles],
+        "roles": job.roles,
         "matching": job.settings.matching,
         **role_params(job),
     }
@@ -84,7 +89,7 @@ def _export_params(job: Job) -> Params:
     settings = job.settings
     models = [model for number in (0, 1) for _, model in settings.riddles.roles(number)]
     return {
-        "prompts.solve": [settings.prompts.solve],
+        **prompt_params(settings, "solve"),
         "riddles": settings.riddles.model_dump(),
         "models": [settings.models[name].source for name in models],
     }

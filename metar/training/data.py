@@ -20,7 +20,7 @@ def write_training_data(
             f"{run}: {count} training riddles do not fill a batch of {entry.batch_size}. "
             "Lower training.batch_size, or make more riddles."
         )
-    template = settings.solve_prompt(entry)
+    template = getattr(settings.prompts, entry.prompt)
     for split, output in (("train", training), ("test", held_out)):
         part = riddles.filter(split=split)
         prompts = [as_chat(riddle_prompt(template, row)) for row in part.to_dicts()]

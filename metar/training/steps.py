@@ -13,7 +13,7 @@ from metar.config import Run
 from metar.errors import MetarError
 from metar.models.preview import serving_problems
 from metar.models.shape import Shape
-from metar.models.steps import preview_of, relative_size, weights_bytes
+from metar.models.steps import preview_of, prompt_params, relative_size, weights_bytes
 from metar.riddles.dataset import read_riddles, splits
 from metar.riddles.steps import import_params, import_problems
 from metar.step import Job, Params, Step, Work
@@ -35,7 +35,7 @@ def _run(job: Job) -> Run:
 def _data_params(job: Job) -> Params:
     run = _run(job)
     shaping = run.model_dump(include={"batch_size", "skipping"})
-    return shaping | {"prompts.solve": [job.settings.solve_prompt(run)]}
+    return shaping | prompt_params(job.settings, run.prompt)
 
 
 def _training_params(job: Job) -> Params:

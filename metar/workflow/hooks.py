@@ -20,7 +20,7 @@ from metar.models.budget import NO_BUDGET, PILOT, REACHED
 from metar.models.ledger import ledger_files, write_costs
 from metar.workflow import invocation, preflight, provenance
 from metar.workflow.estimate import Estimate
-from metar.workflow.guard import Guard, adopt
+from metar.workflow.guard import Guard, adopt, mark_as_used
 from metar.workflow.plan import Plan
 
 
@@ -111,7 +111,7 @@ class Hooks:
             guard.consent()
         self._remember()
         records = {job: plan.status[job].now for job in plan.to_run}
-        folder = invocation.freeze(settings, records, guard.allowances)
+        folder = invocation.freeze(settings, records, guard.guarded)
         if self.on_cluster:
             sbatch.install_wrapper(
                 folder / "bin", secret_names(settings), settings.compute.gpu_type
@@ -121,6 +121,8 @@ class Hooks:
     def _remember(self) -> None:
         """The servers, and that the results which stand do so under this version too."""
         self.plan.servers.save()
+        if self.plan.to_run:
+            mark_as_used(self.plan)
         for job in self.plan.nodes.keys() - self.plan.to_run:
             now, records = self.plan.status[job].now, self.plan.status[job].records
             if records and (records[0].release, records[0].defaults) != (now.release, now.defaults):

@@ -25,8 +25,8 @@ class Order(msgspec.Struct):
     outputs: list[str]
     named_files: Mapping[str, Any]
     record: Record
-    allowance: int | None
-    """The most paid calls or rollouts that it may take, where new code could make it take more."""
+    is_guarded: bool
+    """It may neither pay nor train, as that would be the doing of new code."""
 
     def job(self, settings: Settings) -> Job:
         inputs, outputs = (list(map(Path, files)) for files in (self.inputs, self.outputs))
@@ -34,15 +34,13 @@ class Order(msgspec.Struct):
         return Job(self.rule, step, settings, self.wildcards, inputs, outputs, self.named_files)
 
 
-def freeze(
-    settings: Settings, records: Mapping[Job, Record], allowances: Mapping[Job, int]
-) -> Path:
+def freeze(settings: Settings, records: Mapping[Job, Record], guarded: set[Job]) -> Path:
     os.environ[VARIABLE] = str(Path(".snakemake/metar", uuid.uuid4().hex).absolute())
     write_text(settings.model_dump_json(indent=2), _folder() / "settings.json")
     for job, record in records.items():
         inputs, outputs = (list(map(str, files)) for files in (job.inputs, job.outputs))
         names = (stage_of(job.rule), job.rule, job.wildcards)
-        order = Order(*names, inputs, outputs, job.named_files, record, allowances.get(job))
+        order = Order(*names, inputs, outputs, job.named_files, record, job in guarded)
         write_json(order, _order_file(job.log))
     return _folder()
 

@@ -43,7 +43,7 @@ def main(log_file: Path, cores: int) -> None:
 
 def _run(order: invocation.Order, cores: int) -> None:
     job = order.job(settings := invocation.frozen_settings())
-    if order.allowance is not None and spending(job) > order.allowance:
+    if order.is_guarded and spending(job):
         raise MetarError(
             f"{job}: under this version of METAR its inputs have changed, so it would "
             "pay or train again. To let it, add `--config pay_again=true`."

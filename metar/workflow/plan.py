@@ -45,9 +45,9 @@ class Plan:
             status = self.status[job] = provenance.status_of(job, records)
             records |= dict.fromkeys(job.outputs, status.now)
             if status.was_started:
-                is_kept = status.is_kept and not settings.pay_again
-                self.dag.reason(node).code_changed |= status.has_new_code and not is_kept
+                self.dag.reason(node).code_changed |= status.has_new_code and not status.is_kept
                 self.dag.reason(node).params_changed = status.changes()
+                self.dag.reason(node).forced |= bool(status.replaced and workflow.touch)
         workflow.async_run(self.dag.update_needrun())
 
     @property
@@ -78,12 +78,21 @@ class Plan:
     def problems(self) -> list[str]:
         """A large file that was deleted is missed only by a job that has to run."""
         to_run = set(self.to_run)
-        return self.servers.problems + [
+        missing = [
             f"{key}: there is no file {path}"
             for job, status in self.status.items()
             for path, key in status.missing.items()
             if job in to_run or str(path) not in status.now.large_files
         ]
+        replaced = [
+            f"{path} has been replaced or edited. Move it away to have it made again, or ask "
+            "for it once with `--touch` to have it taken as it is"
+            for job in self.nodes.keys() - to_run
+            for path in self.status[job].replaced
+        ]
+        asked = {role.model for job in to_run for role in job.roles}
+        unsure = [problem for name, problem in self.servers.unsure.items() if name in asked]
+        return self.servers.problems + unsure + missing + sorted(replaced)
 
 
 def _order(node: Any) -> list[str]:

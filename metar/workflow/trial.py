@@ -33,7 +33,7 @@ class Trial:
         if not job.step.is_slow and not +job.step.calls([self.copy(job)]):
             self.copy(job).run()
             self.pending.difference_update(job.outputs)
-        elif job.step.is_slow and job.is_made and not self.plan.status[job].is_changed_by_user:
+        elif job.step.is_slow and job.is_made and not self.plan.status[job].has_new_basis:
             self._take_as_it_is(job)
 
     def _take_as_it_is(self, job: Job) -> None:
