@@ -126,6 +126,8 @@ prompts:
   review: null
   revise: null
   multiple_choice: null
+  math: null
+  match: null
   aime: null
   korbench: null
   literal_draft: null # these four take the others' places for the `literal` control
@@ -165,13 +167,14 @@ training: # the paper's Table 11. Any of these can be set again in a run
   dynamic_sampling: true # replace each group that is all right or all wrong
   skipping: false # seldom draw riddles whose group would be dropped. Half the rollouts, at some cost a step
   max_batches_per_step: 20 # stop if this many batches of riddles do not give one of mixed groups
+  lora: null # {rank: 32} trains an adapter in place of all weights. It wants ten times the learning rate
   save_every: 5 # steps between checkpoints, so the most that a crash can cost
   test_every: 10 # steps between trials of the held-out riddles, for Figure 7; null has none
   sequence_parallel: null # GPUs that share a sequence in training; null chooses by the model and the GPUs
   tensor_parallel: null # GPUs that share a model in rollouts; likewise
   loggers: [] # tensorboard, wandb. Both write under the run's checkpoints, with no network
   verl: {} # verl's own keys, such as {actor_rollout_ref.actor.optim.weight_decay: 0.1}; see docs/training.md
-  # A run may also have its own `data`, `keep_steps` to evaluate earlier steps, and a `control`.
+  # A run may also have its own `data`, a `baseline`, a `sweep`, `keep_steps` and a `control`.
   runs:
     - {name: qwen3-8b-metar, backbone: qwen3-8b, steps: 120, nodes: 8}
     - {name: qwen3-14b-metar, backbone: qwen3-14b, steps: 130, nodes: 8}
@@ -181,7 +184,8 @@ training: # the paper's Table 11. Any of these can be set again in a run
     - {name: qwen3-14b-metar-no-ds, backbone: qwen3-14b, steps: 130, nodes: 8, dynamic_sampling: false}
 
 # A catalogue. `source` is a local path in the benchmark's upstream format, or null for the pinned
-# public one; `limit` takes a fixed random sample of the questions, for a trial.
+# public one; `limit` takes a fixed random sample of the questions, for a trial. A table of your own
+# takes `source`, `columns` and `checker`, as in metar/configs/evaluate.yaml.
 benchmarks:
   aime2024: {source: null, repeats: 32, limit: null}
   gpqa: {source: null, repeats: 16, limit: null} # gated: accept its terms on Hugging Face, and set HF_TOKEN

@@ -89,6 +89,11 @@ def explain(repository: str, error: BaseException) -> str:
     return f"cannot fetch {repository} from Hugging Face ({said})"
 
 
+def as_param(source: str | None) -> str | Path | None:
+    """For a step. A file on the hub is pinned, so its name stands for its content."""
+    return Path(source) if source and not source.startswith(DATASET_URL) else source
+
+
 def local_file(settings: Settings, source: str) -> Path:
     """A path as it is, or the download of hf://datasets/OWNER/NAME/FILE."""
     if not source.startswith(DATASET_URL):

@@ -118,4 +118,4 @@ def for_each_benchmark(settings: Settings, path: ResultPath, **others: str) -> l
 
 
 def riddles_of_own_data(settings: Settings) -> list[ResultPath]:
-    return [RUN_RIDDLES.fill(run=run.name) for run in settings.training.runs if run.data]
+    return [RUN_RIDDLES.fill(run=run.name) for run in settings.training.runs if run.riddle_file]

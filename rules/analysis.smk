@@ -61,8 +61,7 @@ rule quality:
 
 rule overlap:
     input:
-        paths.DATASET,
-        paths.riddles_of_own_data(settings),
+        catalogue.riddles_trained_on(settings),
         for_each_benchmark(paths.QUESTIONS),
         scores_for("table2"),
     output:

@@ -4,9 +4,10 @@ wildcard_constraints:
 
 def riddles_of(wildcards):
     run = settings.runs[wildcards.run]
-    if run.data:
-        return paths.RUN_RIDDLES.fill(run=run.name)
-    return paths.LITERAL_DATASET if run.control == "literal" else paths.DATASET
+    if run.riddle_file:
+        return [paths.RUN_RIDDLES.fill(run=run.name)]
+    dataset = paths.LITERAL_DATASET if run.control == "literal" else paths.DATASET
+    return [dataset] if run.has_riddles else []
 
 
 def backbone(wildcards):
@@ -29,7 +30,7 @@ rule run_riddles:
 
 rule training_data:
     input:
-        dataset=riddles_of,
+        riddles=riddles_of,
     output:
         training=paths.TRAINING_DATA,
         held_out=paths.HELD_OUT_DATA,
@@ -82,6 +83,7 @@ rule train:
 
 rule export_model:
     input:
+        lambda wildcards: paths.WEIGHTS.fill(model=settings.base_of(wildcards.model)),
         checkpoint=checkpoint_of,
     output:
         folder=directory(paths.MODEL),

@@ -118,15 +118,15 @@ def test_a_finished_run_keeps_a_key_that_is_now_refused_unless_it_is_lora(study)
     assert own(study).latest() == 6
     study.set("training.verl", {})
     stored_by_0_2_1(study, {"actor_rollout_ref.model.lora_rank": 8})
-    with pytest.raises(MetarError, match="untrained backbone"):
+    with pytest.raises(MetarError, match="set `lora` instead"):
         own(study)
 
 
 @pytest.mark.parametrize(
     ("verl", "reason"),
     [
-        ({"actor_rollout_ref": {"model": {"lora_rank": 8}}}, "LoRA is not supported"),
-        ({"++actor_rollout_ref.model.lora": {"rank": 8}}, "LoRA is not supported"),
+        ({"actor_rollout_ref": {"model": {"lora_rank": 8}}}, "set `lora` instead"),
+        ({"++actor_rollout_ref.model.lora": {"rank": 8}}, "set `lora` instead"),
         ({"trainer.v1.trainer_mode": "colocate_async"}, "asynchronous training"),
         ({"actor_rollout_ref.model.use_fused_kernels": True}, "long update has not hung"),
         ({"trainer.use_v1": False}, "own sampler"),

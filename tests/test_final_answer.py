@@ -35,7 +35,11 @@ READERS = {
     "aime": (lambda text: aime2024.score(text, 33).correct, "33", "34"),
     "choice": (lambda text: chosen_letter(text, METALS) == "A", "A", "B"),
     "option": (lambda text: chosen_letter(text, METALS) == "B", "iron", "lead"),
-    "riddle": (lambda text: riddles.score(text, KEYS["riddle"]).correct, "candle", "lamp"),
+    "riddle": (
+        lambda text: riddles.BENCHMARK.score(text, KEYS["riddle"]).correct,
+        "candle",
+        "lamp",
+    ),
     "korbench": (lambda text: korbench.BENCHMARK.score(text, KEYS["korbench"]).correct, "TEA", "X"),
     "enigmata": (lambda text: enigmata.score(text, KEYS["enigmata"]).correct, "TEA", "X"),
 }

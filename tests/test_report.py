@@ -158,7 +158,7 @@ def test_near_duplicates_are_found_and_formulas_are_not():
 def test_overlap_by_wording_and_by_answer():
     riddles = pl.DataFrame(
         {"riddle": ["I have keys but open no lock", "Other words"], "answer": ["piano", "owls"]}
-    )
+    ).with_columns(is_a_name=True)
     keys = [
         '{"stem": "Say: I have keys, but open no lock.", "options": {"A": "map"}, "right": "A"}',
         '{"stem": "Who hoots?", "options": {"A": "piano", "B": "an owl"}, "right": "B"}',

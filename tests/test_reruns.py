@@ -170,7 +170,7 @@ def test_edited_code_reruns_the_jobs_that_import_it(study, server):
     for file, rules in (
         ("evaluation/significance.py", {"table2"}),
         ("evaluation/scores.py", {"scores", "table2"}),
-        ("evaluation/scoring/choice.py", {"questions", "ask_endpoint", "scores", "table2"}),
+        ("checkers/choice.py", {"questions", "ask_endpoint", "scores", "table2"}),
         ("evaluation/papers_table2.csv", {"table2"}),
         ("analysis/quality.py", set()),
         ("riddles/outcome.py", after_rounds),

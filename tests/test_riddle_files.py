@@ -64,7 +64,7 @@ def test_an_instruction_gives_the_riddle_once_in_training_and_in_a_benchmark(
     study.set("benchmarks.own", {"format": "riddles", "source": str(own)})
     study.set("training.runs", [{"name": "a", "backbone": "qwen3-8b", "steps": 1, "batch_size": 1}])
     import_riddles(own, 0, dataset)
-    write_training_data(study.settings, "a", dataset, data, study.folder / "held_out")
+    write_training_data(study.settings, "a", [dataset], data, study.folder / "held_out")
     assert pl.read_parquet(data)["prompt"].to_list() == [[{"role": "user", "content": prompt}]]
     (question,), _ = read_questions(study.settings, "own")
     assert question.messages == (("user", prompt),)

@@ -38,7 +38,7 @@ FIGURES = {
         "The paper's Figure 5. Round 1 is the first draft, and each later one a revision.",
     ),
     "differences": Figure(
-        "Each trained model less its backbone",
+        "Each model less its baseline",
         "Paired over questions, with 95% intervals that are not corrected. A filled dot is "
         "significant after Holm's correction.",
     ),
@@ -46,6 +46,10 @@ FIGURES = {
         "Reward and entropy",
         "The paper's Figure 6. The share right is over all rollouts, dropped groups too, so runs "
         "with and without dynamic sampling can be compared. Entropy is over the groups trained on.",
+    ),
+    "sources": Figure(
+        "Accuracy on each source",
+        "For each run on a mixture, the share of all rollouts that were right.",
     ),
     "response_length": Figure(
         "The held-out riddles during training",
@@ -92,13 +96,17 @@ def riddle_figures(settings: Settings) -> dict[str, list[ResultPath]]:
 
 
 def training_figures(settings: Settings) -> dict[str, list[ResultPath]]:
+    has_baselines = any(row.reference for row in TABLES["table2"](settings))
+    compared = {"differences": [paths.STATISTICS["table2"]]} if has_baselines else {}
     if not (run := analysed_run(settings)):
-        return {}
+        return compared
+    mixtures = [each.name for each in settings.training.runs if len(each.sources) > 1]
     metrics = [paths.METRICS.fill(run=name) for name in settings.runs]
     responses = responses_of(settings, run)
     return {
-        "differences": [paths.STATISTICS["table2"]],
+        **compared,
         "training": metrics,
+        **({"sources": [paths.METRICS.fill(run=name) for name in mixtures]} if mixtures else {}),
         "response_length": [paths.HELD_OUT.fill(run=name) for name in settings.runs],
         "rollouts": metrics,
         "embeddings": [paths.EMBEDDINGS],
@@ -114,8 +122,13 @@ def figures(settings: Settings) -> dict[str, list[ResultPath]]:
 def has_own_riddles(settings: Settings) -> bool:
     """Whether the study has a dataset of its own, and not only runs with their own `data`."""
     asks_held_out = any(is_held_out(settings, name) for name in settings.evaluation.benchmarks)
-    trains_on_it = any(not run.data for run in settings.training.runs)
+    trains_on_it = any(run.has_riddles and not run.riddle_file for run in settings.training.runs)
     return asks_held_out or trains_on_it or bool(settings.riddles.file)
+
+
+def riddles_trained_on(settings: Settings) -> list[ResultPath]:
+    own = [paths.DATASET] if has_own_riddles(settings) or not settings.runs else []
+    return [*own, *paths.riddles_of_own_data(settings)]
 
 
 def tables(settings: Settings) -> list[str]:
@@ -135,9 +148,9 @@ def report_files(settings: Settings, *, riddles_only: bool) -> list[ResultPath]:
     if riddles_only or has_own_riddles(settings):
         files += [paths.DATASET, *paths.rounds(settings), paths.CRITERIA, paths.NEAR_DUPLICATES]
         files += wikidata_tables(settings).values()
-        files += [] if riddles_only else [paths.OVERLAP]
         drawn |= riddle_figures(settings)
     if not riddles_only:
+        files += [paths.OVERLAP] if settings.runs or has_own_riddles(settings) else []
         files += [paths.STATISTICS[name] for name in tables(settings)]
         files += [paths.METRICS.fill(run=name) for name in settings.runs]
         files += [

@@ -2,10 +2,12 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from metar import paths
+from metar.analysis.catalogue import riddles_trained_on
 from metar.analysis.similarity import similar_pairs, word_runs
 from metar.analysis.trials import read
 from metar.config import Settings
@@ -13,13 +15,12 @@ from metar.evaluation.rows import models_in, table2
 from metar.evaluation.statistics import read_scores
 from metar.files import write_csv
 from metar.matching import normalise, spellings
+from metar.tables.questions import read_items
 
 
 def write_overlap(settings: Settings, summary: Path, listing: Path) -> None:
     """The listing has ids and no question, since some benchmarks must not be passed on."""
-    sources = [paths.DATASET, *paths.riddles_of_own_data(settings)]
-    riddles = pl.concat(read(settings, source).filter(split="train") for source in sources)
-    trained_on, rows, found = TrainedOn(riddles), [], []
+    trained_on, rows, found = TrainedOn(_training_rows(settings)), [], []
     for name in settings.evaluation.benchmarks:
         asked = read(settings, paths.QUESTIONS, benchmark=name)
         shared = trained_on.overlapping(asked.unique("id", keep="first", maintain_order=True))
@@ -40,25 +41,47 @@ def write_overlap(settings: Settings, summary: Path, listing: Path) -> None:
     write_csv(pl.concat(found), listing)
 
 
+def _training_rows(settings: Settings) -> pl.DataFrame:
+    """A sum or an option that two questions share as their answer gives nothing away."""
+    columns = ["riddle", "answer", pl.lit(True).alias("is_a_name")]
+    parts = [
+        read(settings, path).filter(split="train").select(columns)
+        for path in riddles_trained_on(settings)
+    ]
+    tables = {
+        source.model_dump_json(exclude={"weight"}): source
+        for run in settings.training.runs
+        for source in run.sources
+    }
+    for source in (source for source in tables.values() if source.checker):
+        keys = [item.key for item in read_items(settings, source) if item.split != "test"]
+        rows = [(_question(key), _right(key), source.checker == "match") for key in keys]
+        parts.append(
+            pl.DataFrame(
+                rows,
+                {"riddle": pl.String, "answer": pl.String, "is_a_name": pl.Boolean},
+                orient="row",
+            )
+        )
+    return pl.concat(parts)
+
+
 class TrainedOn:
     def __init__(self, riddles: pl.DataFrame) -> None:
         self.answers, self.runs = riddles["answer"], word_runs(riddles["riddle"])
-        self.by_spelling = {form: answer for answer in self.answers for form in spellings(answer)}
-        self.by_name = {normalise(answer): answer for answer in self.answers}
+        names = riddles.filter("is_a_name")["answer"]
+        self.by_spelling = {form: answer for answer in names for form in spellings(answer)}
+        self.by_name = {normalise(answer): answer for answer in names}
 
     def overlapping(self, questions: pl.DataFrame) -> pl.DataFrame:
         ids, keys = questions["id"], [json.loads(key) for key in questions["key"]]
         prompts = questions["messages"].list.last().struct["content"]
-        texts = [
-            _field(key, "stem") or _field(key, "riddle") or prompt
-            for key, prompt in zip(keys, prompts, strict=True)
-        ]
+        texts = [_question(key) or prompt for key, prompt in zip(keys, prompts, strict=True)]
         pairs = similar_pairs(word_runs(pl.Series(texts)), self.runs)
         pairs = pairs.unique("one", keep="first", maintain_order=True)
         rows = [(ids[one], "wording", self.answers[other]) for one, other, _ in pairs.rows()]
         for id, key in zip(ids, keys, strict=True):
-            right = key["options"][key["right"]] if _field(key, "stem") else _field(key, "answer")
-            if answer := self._answer_like(right):
+            if answer := self._answer_like(_right(key)):
                 rows.append((id, "answer", answer))
         schema = dict.fromkeys(["id", "shares", "training_answer"], pl.String)
         return pl.DataFrame(rows, schema, orient="row")
@@ -66,6 +89,14 @@ class TrainedOn:
     def _answer_like(self, text: str) -> str | None:
         plurals = (self.by_name[form] for form in sorted(spellings(text)) if form in self.by_name)
         return self.by_spelling.get(normalise(text)) or next(plurals, None)
+
+
+def _question(key: object) -> str:
+    return _field(key, "stem") or _field(key, "riddle") or _field(key, "question")
+
+
+def _right(key: Any) -> str:
+    return str(key["options"][key["right"]]) if _field(key, "stem") else _field(key, "answer")
 
 
 def _field(key: object, name: str) -> str:

@@ -4,9 +4,10 @@ from pathlib import Path
 
 from metar.analysis.catalogue import SHOWN_SETTINGS, analysed_run, riddle_figures
 from metar.cluster import resources
-from metar.evaluation.steps import benchmark_modules, benchmark_params, table_params
+from metar.evaluation.steps import benchmark_modules, benchmark_params, rows_params
 from metar.models.steps import hub_sizes
 from metar.step import Job, Params, Step
+from metar.training.steps import tables_params
 
 
 def _riddles_params(job: Job) -> Params:
@@ -22,9 +23,14 @@ def _sample_params(job: Job) -> Params:
 def _figure_params(job: Job) -> Params:
     if job["name"] in riddle_figures(job.settings):
         return _riddles_params(job)
-    labels = {"name", "backbone", "dynamic_sampling", "skipping", "control", "data"}
-    runs = [run.model_dump(include=labels) for run in job.settings.training.runs]
-    return _sample_params(job) | {"training.runs": runs}
+    return _sample_params(job) | job.settings.model_dump(include={"training"})
+
+
+def _overlap_params(job: Job) -> Params:
+    params = rows_params(job.settings, "table2") | _riddles_params(job)
+    for run in job.settings.training.runs:
+        params |= tables_params(job.settings, run)
+    return params
 
 
 def _embedder_params(job: Job) -> Params:
@@ -40,7 +46,10 @@ def _embedder_bytes(job: Job) -> int:
 def _report_params(job: Job) -> Params:
     """It shows the settings, so nearly all of them count."""
     settings = job.settings
-    models = {name: [entry.source, entry.sampling] for name, entry in settings.models.items()}
+    models = {
+        name: [entry.source, entry.sampling, entry.baseline]
+        for name, entry in settings.models.items()
+    }
     return settings.model_dump(include={*SHOWN_SETTINGS, "prompts"}) | {"models": models}
 
 
@@ -69,7 +78,7 @@ STEPS = {
     "quality": Step(run="metar.analysis.quality:write_quality", params=_riddles_params),
     "overlap": Step(
         run="metar.analysis.overlap:write_overlap",
-        params=lambda job: table_params(job.settings, "table2"),
+        params=_overlap_params,
     ),
     "report": REPORT,
     "riddles_report": REPORT,

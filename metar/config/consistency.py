@@ -27,6 +27,12 @@ def inconsistencies(settings: Settings) -> Iterator[str]:
     ]
     if settings.analysis.run not in (None, *settings.runs):
         strangers.append(f"analysis.run: {unknown('run', settings.analysis.run, settings.runs)}")
+    known = [*settings.models, *settings.trained]
+    for name in known:
+        if (baseline := settings.baseline_of(name)) not in (None, *known):
+            strangers.append(f"{name}'s baseline: {unknown('model', baseline, known)}")
+        elif baseline == name and name not in settings.models.keys() & settings.trained.keys():
+            strangers.append(f"{name} cannot be its own baseline")
     yield from strangers
     if not strangers:
         yield from _repeated_names(settings)
@@ -108,6 +114,11 @@ def _untrainable_runs(settings: Settings) -> Iterator[str]:
             yield f"training.runs: {run.name} has `skipping`, which needs `dynamic_sampling`"
         if run.control == "literal" and run.data:
             yield f"training.runs: {run.name} is a literal control, so it cannot have `data`"
+        labels = Counter(source.label for source in run.sources)
+        for label in (label for label, count in labels.items() if count > 1):
+            yield f"training.runs: two of {run.name}'s data are {label!r}. Give each a `name`"
+        if run.control == "format_only" and any(source.checker_file for source in run.sources):
+            yield f"training.runs: {run.name} rewards a format, and your own checker has none"
         if not isinstance(settings.models[run.backbone], Weights):
             yield f"training.runs: the backbone {run.backbone!r} is an endpoint; it needs `weights`"
     for name in ("solve", "literal_solve"):

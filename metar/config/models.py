@@ -18,7 +18,7 @@ from pydantic import (
     field_validator,
 )
 
-from metar.config.section import Section, Source
+from metar.config.section import Name, Section, Source
 from metar.errors import MetarError
 
 # A paid call always has a cap, or its cost would have no bound. Some hosts take none above this.
@@ -71,6 +71,7 @@ class Endpoint(Section):
     revision: Annotated[str, Field(pattern=r"^[\w.:@+-]+$", coerce_numbers_to_str=True)] | None = (
         None
     )
+    baseline: Name | None = None
     api_key_env: str | None = None
     price: Price | None = None
     sampling: Sampling = Sampling()
@@ -147,6 +148,7 @@ class Endpoint(Section):
 
 class Weights(Section):
     weights: Source
+    baseline: Name | None = None
     revision: str | None = None
     sampling: Sampling = Sampling()
     chat_template_kwargs: dict[str, JsonValue] = Field(default_factory=dict)

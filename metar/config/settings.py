@@ -1,11 +1,10 @@
 """The sections of the configuration, in the order of the stages."""
 
-from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-import yaml
 from pydantic import (
     BeforeValidator,
+    Discriminator,
     Field,
     HttpUrl,
     JsonValue,
@@ -13,6 +12,7 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    Tag,
     ValidationInfo,
     field_validator,
     model_validator,
@@ -21,7 +21,9 @@ from pydantic import (
 from metar import paths, prompts
 from metar.config import verl_keys
 from metar.config.models import Model, Weights
+from metar.config.question_tables import RIDDLES, BenchmarkEntry, DataSource
 from metar.config.section import LocalPath, Name, Section, Source, merge
+from metar.config.sweeps import expanded
 from metar.matching import Matching
 from metar.prompts import Template
 
@@ -87,6 +89,8 @@ class Prompts(Section):
     review: Template
     revise: Template
     multiple_choice: Template
+    math: Template
+    match: Template
     aime: Template
     korbench: Template
     literal_draft: Template
@@ -99,17 +103,7 @@ class Prompts(Section):
     def _read_file(cls, given: Any, info: ValidationInfo) -> Any:
         if given is None and (copy := prompts.studys_copy(str(info.field_name))).exists():
             given = str(copy)
-        if not isinstance(given, str):
-            return prompts.shipped(str(info.field_name)) if given is None else given
-        path = Path(given).expanduser()
-        try:
-            with path.open("rb") as file:
-                turns = yaml.safe_load(file)
-        except (OSError, yaml.YAMLError) as error:
-            raise ValueError(f"cannot read the prompt: {error}") from error
-        if not isinstance(turns, list):
-            raise ValueError(f"{path} must be a YAML list of turns, such as `- user: text`")
-        return turns
+        return prompts.shipped(str(info.field_name)) if given is None else prompts.from_file(given)
 
     @field_validator("*")
     @classmethod
@@ -137,6 +131,12 @@ class Riddles(Section):
         return [writing, ("review", self.reviewer), *(("solve", name) for name in self.solvers)]
 
 
+class Lora(Section):
+    rank: PositiveInt
+    alpha: PositiveInt | None = None
+    """The rank, if it is not given."""
+
+
 class Recipe(Section):
     """Training settings: shared under `training`, and each can be set again for one run."""
 
@@ -153,6 +153,7 @@ class Recipe(Section):
     clip_high: PositiveFloat
     dynamic_sampling: bool
     skipping: bool
+    lora: Lora | None
     max_batches_per_step: PositiveInt
     save_every: PositiveInt
     test_every: PositiveInt | None
@@ -167,8 +168,31 @@ class Run(Recipe):
     backbone: Name
     steps: PositiveInt
     keep_steps: list[PositiveInt] = Field(default_factory=list)
-    data: Source | None = None
+    data: (
+        Annotated[
+            Annotated[Source, Tag("[riddles]")]
+            | Annotated[list[DataSource], Field(min_length=1), Tag("[list]")],
+            Discriminator(lambda data: "[riddles]" if isinstance(data, str) else "[list]"),
+            BeforeValidator(lambda data: [data] if isinstance(data, dict) else data),
+        ]
+        | None
+    ) = None
     control: Literal["literal", "format_only"] | None = None
+    baseline: Name | None = None
+
+    @property
+    def riddle_file(self) -> str | None:
+        """Its own table of riddles, in place of the study's."""
+        return self.data if isinstance(self.data, str) else None
+
+    @property
+    def sources(self) -> list[DataSource]:
+        """One without a checker is its riddles."""
+        return self.data if isinstance(self.data, list) else [DataSource(source=RIDDLES)]
+
+    @property
+    def has_riddles(self) -> bool:
+        return any(not source.checker for source in self.sources)
 
     @property
     def drops_groups(self) -> bool:
@@ -180,9 +204,10 @@ class Run(Recipe):
 
         Checkpoints are found by it, so an option that is off leaves no trace here.
         """
-        options = {"skipping", "control"}
+        options = {"skipping", "control", "lora"}
         progress = {"steps", "keep_steps", "max_batches_per_step", "save_every", "test_every"}
-        others = {"name", "backbone", "data", "loggers", "sequence_parallel", "tensor_parallel"}
+        others = {"name", "backbone", "data", "baseline", "loggers"}
+        others |= {"sequence_parallel", "tensor_parallel"}
         unused = {option for option in options if not getattr(self, option)}
         verl = verl_keys.without(self.verl, *verl_keys.LOGGING, *verl_keys.SPEED_AND_MEMORY)
         shaping = self.model_dump(exclude=progress | others | unused | {"verl"})
@@ -198,6 +223,12 @@ class Trained(NamedTuple):
     step: int
 
 
+def _with(shared: dict[str, Any], run: Any) -> Any:
+    """`lora: null` turns it off, where any other empty section would keep what is shared."""
+    is_off = isinstance(run, dict) and run.get("lora", True) is None
+    return merge(shared | ({"lora": None} if is_off else {}), run)
+
+
 class Training(Recipe):
     runs: list[Run]
 
@@ -207,14 +238,7 @@ class Training(Recipe):
         if not isinstance(given, dict) or not isinstance(given.get("runs"), list):
             return given
         shared = {key: value for key, value in given.items() if key in Recipe.model_fields}
-        return given | {"runs": [merge(shared, run) for run in given["runs"]]}
-
-
-class BenchmarkEntry(Section):
-    format: Name | None = None
-    source: LocalPath | None = None
-    repeats: PositiveInt = 3
-    limit: PositiveInt | None = None
+        return given | {"runs": [_with(shared, run) for run in expanded(given["runs"])]}
 
 
 class Evaluation(Section):
@@ -280,7 +304,15 @@ class Settings(Section):
             return self.models[name]
         backbone = self.backbone(self.trained[name].run)
         folder = paths.MODEL.at(self, model=name).absolute()
-        return backbone.model_copy(update={"weights": str(folder), "revision": None})
+        return backbone.model_copy(
+            update={"weights": str(folder), "revision": None, "baseline": None}
+        )
+
+    def baseline_of(self, name: str) -> str | None:
+        """What a model is tested against."""
+        if name in self.trained:
+            return self.trained[name].run.baseline or self.trained[name].run.backbone
+        return self.models[name].baseline
 
     def base_of(self, name: str) -> str:
         """The catalogue's name for a model, or for the backbone that it was trained from."""

@@ -27,6 +27,7 @@ LORA = MODEL + r"(lora\w*|target_modules|target_parameters|exclude_modules)"
 
 # METAR's checks, checkpoints and tables go by these settings, and would not see the key.
 SETTING_FOR = {
+    LORA: "`lora`",
     r"data\.(train|val)_(files|max_samples)": "the run's `data`",
     r"data\.(train|gen)_batch_size": "`batch_size`",
     rf"data\.max_prompt_length|{ROLLOUT}prompt_length": "`max_prompt_tokens`",
@@ -45,7 +46,6 @@ SETTING_FOR = {
     rf"trainer\.logger|{ROLLOUT}trace": "`loggers`",
 }
 REASON_AGAINST = {
-    LORA: "LoRA is not supported yet, and the export would be the untrained backbone",
     r"trainer\.v1\.(trainer_mode|\w+_async|sampler\.max_off_policy_\w+)": (
         "asynchronous training is not supported yet, and each step would still wait for every "
         "rollout"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from metar.checkers import Score as Score
 from metar.config import Settings
 from metar.prompts import Messages
 
@@ -16,13 +17,6 @@ class Question(NamedTuple):
     """What the scorer needs to know, as JSON data."""
     task: str = ""
     """`limit` spreads its sample over these."""
-
-
-class Score(NamedTuple):
-    extracted: str | None
-    correct: bool
-    official: bool
-    """What the benchmark's published scorer would say of the same final answer."""
 
 
 class HubFile(NamedTuple):

@@ -1,11 +1,11 @@
 """Asking a multiple-choice question, and scoring the response."""
 
 from collections.abc import Mapping
-from typing import Any
 
+from metar import checkers
+from metar.checkers.choice import chosen_letter as chosen_letter
 from metar.config import Settings
-from metar.evaluation.benchmark import Question, Score
-from metar.evaluation.scoring.choice import chosen_letter as chosen_letter
+from metar.evaluation.benchmark import Question
 from metar.prompts import render
 
 
@@ -18,6 +18,4 @@ def question(
     return Question(id, messages, {"stem": stem, "options": dict(options), "right": right})
 
 
-def score(text: str, key: Any) -> Score:
-    letter = chosen_letter(text, key["options"])
-    return Score(letter, correct=letter == key["right"], official=letter == key["right"])
+score = checkers.multiple_choice

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from metar import paths
+from metar import hub, paths
 from metar.config import Settings
 from metar.errors import MetarError
 from metar.evaluation import benchmarks
@@ -45,22 +45,28 @@ def write_questions(
         "content_hash": digest(questions),
         "questions_in_source": len(questions),
         "limit": entry.limit,
-        "prompt": getattr(settings.prompts, definition.prompt) if definition.prompt else None,
+        "prompt": getattr(settings.prompts, definition.prompt)
+        if definition.prompt
+        else entry.prompt,
     }
     chosen = sample(questions, entry.limit) if entry.limit else questions
     asked: list[tuple[Question, int | None]] = [(question, None) for question in chosen]
     if vary := definition.for_repeat:
         asked = [(vary(q, n, settings), n) for q in chosen for n in range(entry.repeats)]
-    rows = [(str(q.id), as_chat(q.messages), json.dumps(q.key), q.task, n) for q, n in asked]
+    rows = [
+        (str(q.id), as_chat(q.messages), json.dumps(q.key, default=str), q.task, n)
+        for q, n in asked
+    ]
     write_parquet(pl.DataFrame(rows, schema=COLUMNS, orient="row"), output, record)
 
 
 def read_questions(settings: Settings, name: str) -> tuple[list[Question], str]:
     """All of them, and where they are from. Without a local `source`, the public one is fetched."""
-    definition, path = benchmarks.benchmark(settings, name), settings.benchmark(name).source
+    definition, given = benchmarks.benchmark(settings, name), settings.benchmark(name).source
+    path = hub.local_file(settings, given) if given else None
     if is_held_out(settings, name):
         path = paths.DATASET.as_input(settings)
-    public, source = None if path else definition.public, str(path)
+    public, source = None if path else definition.public, given or str(path)
     if public:
         path, source = fetch(settings, name, public)
     if path is None:

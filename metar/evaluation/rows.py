@@ -1,5 +1,6 @@
 """Which models a table has, which are seeds of one run, and what each is compared with."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -17,23 +18,35 @@ class Row(NamedTuple):
 
 
 def table2(settings: Settings) -> list[Row]:
-    """The selected models, then each backbone and its runs. Ablations and controls are apart."""
-    rows = []
-    for row in (_single(settings, name) for name in settings.evaluation.models):
-        rows += [row.reference, row] if row.reference else [row]
-    elsewhere = [*_variants(settings, _is_ablation), *_variants(settings, _is_control)]
+    """Selected models and runs, each after its baseline. Ablations and controls are apart."""
+    elsewhere = [
+        pool
+        for is_variant in (_is_ablation, _is_control)
+        for pool, _ in _variants(settings, is_variant)
+    ]
+    groups: list[tuple[str, ...]] = [(name,) for name in settings.evaluation.models]
     for pool in _pools(settings):
-        if all(pool != variant for variant, _ in elsewhere):
-            backbone = _single(settings, pool[0].backbone)
-            kept = [
-                n for n, (run, step) in settings.trained.items() if run in pool and step < run.steps
-            ]
-            rows += [
-                backbone,
-                *(_single(settings, name) for name in kept),
-                *_of_pool(pool, backbone),
-            ]
-    return list({row.name: row for row in rows}.values())
+        if pool not in elsewhere or pool[0].baseline:
+            trained = settings.trained.items()
+            groups += [(name,) for name, (run, step) in trained if run in pool and step < run.steps]
+            groups.append(tuple(run.name for run in pool))
+    rows: dict[str, Row] = {}
+    seen = set()
+
+    def add(models: tuple[str, ...]) -> None:
+        if models not in seen:
+            seen.add(models)
+            baseline = _baseline(settings, models)
+            if baseline:
+                add(baseline)
+            rows.update(
+                (row.name, row)
+                for row in _rows(_rows(None, baseline)[-1] if baseline else None, models)
+            )
+
+    for group in groups:
+        add(group)
+    return list(rows.values())
 
 
 def table3(settings: Settings) -> list[Row]:
@@ -66,14 +79,15 @@ def _is_control(run: Run) -> bool:
 
 def _recipe(run: Run, **changes: object) -> str:
     twin = run.model_copy(update={"seed": 0, **changes})
-    return digest([twin.fingerprint(), run.backbone, run.data, run.steps])
+    return digest([twin.fingerprint(), run.backbone, run.model_dump(include={"data"}), run.steps])
 
 
 def _pools(settings: Settings) -> list[list[Run]]:
     pools: dict[str, list[Run]] = defaultdict(list)
     for run in settings.training.runs:
-        is_repeat = any(other.seed == run.seed for other in pools[_recipe(run)])
-        pools[run.name if is_repeat else _recipe(run)].append(run)  # a repeat is no new seed
+        recipe = f"{_recipe(run)} {run.baseline}"
+        is_repeat = any(other.seed == run.seed for other in pools[recipe])
+        pools[run.name if is_repeat else recipe].append(run)  # a repeat is no new seed
     return list(pools.values())
 
 
@@ -97,12 +111,20 @@ def _beside_twins(settings: Settings, is_variant: Callable[[Run], bool]) -> list
     return list(dict.fromkeys(rows))
 
 
-def _single(settings: Settings, name: str) -> Row:
-    backbone = settings.trained[name].run.backbone if name in settings.trained else None
-    return Row(name, (name,), Row(backbone, (backbone,)) if backbone else None)
+def _baseline(settings: Settings, models: tuple[str, ...]) -> tuple[str, ...] | None:
+    """A run stands for all its seeds, unless it is set against one of them."""
+    if not (name := settings.baseline_of(models[0])):
+        return None
+    pools = (tuple(run.name for run in pool) for pool in _pools(settings))
+    return next((pool for pool in pools if name in pool and models[0] not in pool), (name,))
 
 
 def _of_pool(pool: list[Run], reference: Row | None) -> list[Row]:
-    rows = [Row(run.name, (run.name,), reference, len(pool) > 1) for run in pool]
-    pooled = Row(f"{pool[0].name} ({len(pool)} seeds)", tuple(run.name for run in pool), reference)
-    return [*rows, pooled] if len(pool) > 1 else rows
+    return _rows(reference, tuple(run.name for run in pool))
+
+
+def _rows(reference: Row | None, models: tuple[str, ...]) -> list[Row]:
+    rows = [Row(name, (name,), reference, len(models) > 1) for name in models]
+    stems = {re.sub(r"-seed-\d+$", "", name) for name in models}  # as a sweep names them
+    name = f"{stems.pop() if len(stems) == 1 else models[0]} ({len(models)} seeds)"
+    return [*rows, Row(name, models, reference)] if len(models) > 1 else rows

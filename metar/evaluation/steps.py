@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
-from metar import paths
+from metar import hub, paths
 from metar.answers.steps import answers_expected
 from metar.config import Settings
+from metar.errors import MetarError
 from metar.evaluation.benchmarks import benchmark, is_held_out, module_of, unknown_formats
 from metar.evaluation.questions import read_questions
 from metar.evaluation.responses import requests_of, with_repeats
@@ -20,6 +22,7 @@ from metar.models.steps import (
     role_resources,
 )
 from metar.step import Calls, Job, Params, Role, Step, failure_of
+from metar.tables.questions import question_table_params
 
 UNKNOWN_QUESTIONS = 1000
 
@@ -36,11 +39,13 @@ def benchmark_modules(job: Job) -> list[str]:
 def _questions_params(job: Job) -> Params:
     settings, name = job.settings, job["benchmark"]
     definition, entry = benchmark(settings, name), settings.benchmark(name)
+    if entry.checker:
+        return question_table_params(settings, entry, f"benchmarks.{name}")
     return {
         f"benchmarks.{name}": entry.model_dump(
             exclude=set() if definition.for_repeat else {"repeats"}
         ),
-        f"benchmarks.{name}.source": entry.source,
+        f"benchmarks.{name}.source": hub.as_param(entry.source),
         **prompt_params(settings, *filter(None, [definition.prompt])),
         "matching": settings.matching if definition.prompt == "solve" else None,
     }
@@ -57,6 +62,14 @@ def _questions_problems(job: Job) -> Iterator[str]:
 def _asking_roles(job: Job) -> list[Role]:
     prompts = (benchmark(job.settings, name).prompt for name in job.settings.evaluation.benchmarks)
     return [Role("evaluate", job["model"], tuple(filter(None, prompts)))]
+
+
+def _asking_problems(job: Job) -> Iterator[str]:
+    for name in (
+        job.settings.evaluation.benchmarks if is_endpoint(job.settings, job["model"]) else ()
+    ):
+        if (prompt := job.settings.benchmark(name).prompt) and "assistant" in prompt[-1]:
+            yield f"benchmarks.{name}.prompt ends with an assistant turn, so it needs weights"
 
 
 def _asking_calls(jobs: Sequence[Job]) -> Calls:
@@ -78,16 +91,24 @@ def _uncached(job: Job, client: CacheOnlyClient, name: str) -> int:
     return sum(not client.has(request) for request in requests_of(model, asked))
 
 
+def _questions_in(job: Job, name: str) -> int | None:
+    with suppress(MetarError):  # an unreadable file is reported in its own place
+        return len(read_questions(job.settings, name)[0])
+    return None
+
+
 def _questions_expected(job: Job, name: str) -> int:
     settings = job.settings
     public = benchmark(settings, name).public
     count = public.rows if public else UNKNOWN_QUESTIONS
     if is_held_out(settings, name):
         count = math.ceil(settings.riddles.holdout * answers_expected(job))
+    elif settings.benchmark(name).source:
+        count = _questions_in(job, name) or count
     return min(count, settings.benchmark(name).limit or count)
 
 
-def table_params(settings: Settings, table: str) -> Params:
+def rows_params(settings: Settings, table: str) -> Params:
     rows = TABLES[table](settings)
     kinds = [(is_endpoint(settings, name), name in settings.trained) for name in models_in(rows)]
     return {f"the rows of {table}": [rows, kinds], **benchmark_params(settings)}
@@ -104,11 +125,12 @@ ASK = Step(
     resources=role_resources,
     roles=_asking_roles,
     calls=_asking_calls,
+    problems=_asking_problems,
 )
 TABLE = Step(
     run="metar.evaluation.tables:write_table",
     loads=benchmark_modules,
-    params=lambda job: table_params(job.settings, job.rule),
+    params=lambda job: rows_params(job.settings, job.rule),
     problems=_table_problems,
 )
 STEPS = {

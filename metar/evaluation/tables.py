@@ -119,9 +119,20 @@ def _notes(settings: Settings, name: str, table: pl.DataFrame) -> list[str]:
     if sum(not is_held_out(settings, b) for b in counts) == 1:  # then it is the same test
         tested = tested.remove(benchmark=OVERALL)
     if len(tested):
-        other = "its backbone" if name == "table2" else "its twin, above it"
+        pairs = dict(tested["model", "compared_with"].rows())
+        others = {
+            row.name
+            for row in TABLES[name](settings)
+            if row.reference and row.reference.name != settings.base_of(row.models[0])
+        }
+        named = "; ".join(
+            f"{model} from {other}" for model, other in pairs.items() if model in others
+        )
+        other = "from its backbone" if name == "table2" else "from its twin, above it"
+        if named and name == "table2":
+            other = named + ("" if pairs.keys() <= others else f"; each other {other}")
         notes.append(
-            f"Differences are in points, from {other}. * marks p < 0.05 in a paired test over "
+            f"Differences are in points, {other}. * marks p < 0.05 in a paired test over "
             f"questions, after Holm's correction for {len(tested)} "
             f"comparison{'s' * (len(tested) > 1)}."
         )

@@ -9,7 +9,7 @@ from metar import hub
 from metar.config import Settings, Weights
 from metar.errors import MetarError
 from metar.models.shape import Shape, gpu_memory_gb, read_shape, shape_of
-from metar.models.weights import MODEL_FILES, folder_of
+from metar.models.weights import MODEL_FILES, base_of_adapter, folder_of
 
 TEMPLATE_FILES = ["chat_template.jinja", "chat_template.json", "tokenizer_config.json"]
 VLLMS_OWN_SHARE = 0.92
@@ -29,6 +29,7 @@ def preview(settings: Settings, name: str, *, is_to_fetch: bool) -> Preview | No
     """None if there is no such model, which the check of its folder or its download says."""
     entry = settings.models[name]
     assert isinstance(entry, Weights)
+    entry = base_of_adapter(entry, entry.folder) or entry
     try:
         if is_to_fetch and not entry.folder:
             return _of_hub_model(settings, entry)

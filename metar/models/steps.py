@@ -14,7 +14,7 @@ from metar.models.folders import endpoint_folder
 from metar.models.identity import Servers
 from metar.models.ledger import ledger_files
 from metar.models.preview import Preview, preview, serving_problems
-from metar.models.weights import MODEL_FILES, model_files, real_folder
+from metar.models.weights import MODEL_FILES, base_of_adapter, model_files, real_folder
 from metar.step import Job, Params, Role, Step
 
 GUESSED_WEIGHTS = 8.2e9  # guesses of GPU time are for Qwen3-8B, and grow with the size
@@ -116,6 +116,7 @@ def weights_bytes(settings: Settings, name: str) -> tuple[int, int]:
     """In all, and still to be fetched."""
     entry = settings.model(name)
     assert isinstance(entry, Weights)
+    entry = base_of_adapter(entry, entry.folder) or entry
     if entry.folder:
         return sum(path.stat().st_size for path in model_files(entry.folder)), 0
     return hub_sizes(settings, f"models.{name}", entry.weights, entry.revision)
@@ -126,10 +127,18 @@ def _weights_params(job: Job) -> Params:
     assert isinstance(entry, Weights)
     if name in job.settings.trained:
         return {}
+    params = _source_params(f"models.{name}", entry)
+    with suppress(MetarError):  # an unreadable adapter is reported in its own place
+        if base := base_of_adapter(entry, entry.folder):
+            params |= _source_params(f"the base of models.{name}", base)
+    return params
+
+
+def _source_params(key: str, entry: Weights) -> Params:
     if not entry.folder:
-        return {f"models.{name}": [entry.weights, entry.revision]}
+        return {key: [entry.weights, entry.revision]}
     files: list[Path] = model_files(entry.folder) or [entry.folder / "config.json"]
-    return {f"models.{name}": files, f"the place of {name}": str(real_folder(entry.folder))}
+    return {key: files, f"the place of {key}": str(real_folder(entry.folder))}
 
 
 STEPS = {

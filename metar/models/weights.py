@@ -5,9 +5,11 @@ from pathlib import Path
 import msgspec
 
 from metar import fingerprints, hub, paths
+from metar.cluster.environment import python, variables
+from metar.cluster.processes import run_logged
 from metar.config import Settings, Weights
 from metar.errors import MetarError
-from metar.files import digest, file_digest, read_json, write_json
+from metar.files import atomic_write, digest, file_digest, read_json, write_json
 
 MODEL_FILES = ["*.safetensors", "*.json", "*.jinja", "*.txt", "*.model"]
 
@@ -20,6 +22,11 @@ class Manifest(msgspec.Struct):
     """Of a user's own folder when it was hashed, to notice a change quickly."""
 
 
+class _Adapter(msgspec.Struct):
+    base_model_name_or_path: str
+    revision: str | None = None
+
+
 def model_files(folder: Path) -> list[Path]:
     return sorted(path for pattern in MODEL_FILES for path in folder.glob(pattern))
 
@@ -30,19 +37,53 @@ def real_folder(folder: Path) -> Path:
     return real.relative_to(Path.cwd()) if real.is_relative_to(Path.cwd()) else real
 
 
+def base_of_adapter(entry: Weights, folder: Path | None) -> Weights | None:
+    """If the folder holds a PEFT adapter, an entry for the model that it names."""
+    if not (folder and (config := folder / "adapter_config.json").is_file()):
+        return None
+    try:
+        named = read_json(config, _Adapter)
+    except msgspec.DecodeError as error:
+        raise MetarError(f"{config} does not name its base model: {error}") from None
+    return entry.model_copy(
+        update={"weights": named.base_model_name_or_path, "revision": named.revision}
+    )
+
+
+def merge_adapter(settings: Settings, base: Path, adapter: Path, target: Path, log: Path) -> None:
+    command = [python(settings), "-P", "-m", "metar.models.merge", base, adapter, target]
+    run_logged(f"Merging {adapter}", list(map(str, command)), variables(settings), log)
+
+
 def fetch_weights(settings: Settings, model: str) -> None:
     entry = settings.model(model)
     assert isinstance(entry, Weights)
     folder = real_folder(entry.folder or _download(settings, model, entry))
-    if not ((folder / "config.json").is_file() and any(folder.glob("*.safetensors"))):
-        raise MetarError(
-            f"models.{model}: {folder} is not a folder with a config.json and safetensors weights."
-        )
-    manifest = Manifest(str(folder), identity=folder.name)
-    if entry.folder:
-        manifest.fingerprint = _fingerprint(folder) if model in settings.models else None
-        manifest.identity = digest({path.name: file_digest(path) for path in model_files(folder)})
+    base = base_of_adapter(entry, folder)
+    manifest = _manifest(model, entry, folder, "adapter_config.json" if base else "config.json")
+    if base:
+        below = _manifest(model, base, real_folder(base.folder or _download(settings, model, base)))
+        identity = digest([below.identity, manifest.identity])
+        if not (merged := settings.cache / "merged" / identity).exists():
+            with atomic_write(merged) as scratch:
+                log = paths.LOG.at(settings, name=f"weights/{model}-merge")
+                merge_adapter(settings, Path(below.folder), folder, scratch, log)
+        manifest = Manifest(str(real_folder(merged)), identity)
+    elif model in settings.trained:
+        manifest.fingerprint = None  # only its own rule changes it
     write_json(manifest, paths.WEIGHTS.at(settings, model=model))
+
+
+def _manifest(model: str, entry: Weights, folder: Path, config: str = "config.json") -> Manifest:
+    if not ((folder / config).is_file() and any(folder.glob("*.safetensors"))):
+        raise MetarError(
+            f"models.{model}: {folder} is not a folder with a {config} and safetensors weights."
+        )
+    if not entry.folder:
+        return Manifest(str(folder), identity=folder.name)
+    fingerprint = _fingerprint(folder)
+    hashes = {path.name: file_digest(path) for path in model_files(folder)}
+    return Manifest(str(folder), digest(hashes), fingerprint)
 
 
 def read_manifest(settings: Settings, name: str) -> Manifest:

@@ -3,7 +3,7 @@
 Turns are split before values are filled in, so no riddle or description can add a turn.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -25,6 +25,8 @@ VARIABLES = {
     "review": ("answers", "riddle"),
     "revise": ("answer", "description", "riddle", "outcome", "attempts"),
     "multiple_choice": ("options", "question"),
+    "math": ("question",),
+    "match": ("question",),
     "aime": ("problem",),
     "korbench": ("question", "rule", "category"),
 }
@@ -64,7 +66,22 @@ def is_shipped(name: str, template: Template) -> bool:
     return not is_copied and template == shipped(name)
 
 
-def render(template: Template, **values: object) -> Messages:
+def from_file(given: Any) -> Any:
+    """A prompt in the config is its turns, or the name of a file with them."""
+    if not isinstance(given, str):
+        return given
+    path = Path(given).expanduser()
+    try:
+        with path.open("rb") as file:
+            turns = yaml.safe_load(file)
+    except (OSError, yaml.YAMLError) as error:
+        raise ValueError(f"cannot read the prompt: {error}") from error
+    if not isinstance(turns, list):
+        raise ValueError(f"{path} must be a YAML list of turns, such as `- user: text`")
+    return turns
+
+
+def render(template: Template, /, **values: object) -> Messages:
     return tuple(
         Message(role, _compiled(source).render(values).strip())
         for turn in template
@@ -105,6 +122,12 @@ def prefill(messages: Messages) -> str:
 
 def check(name: str, template: Template) -> None:
     """Raise ValueError unless the template can serve as the prompt of that name."""
+    given = VARIABLES[name.removeprefix("literal_")]
+    check_uses(template, given[0], given)
+
+
+def check_uses(template: Template, needed: str, given: Collection[str]) -> set[str]:
+    """The values that it uses."""
     if not template or any(len(turn) != 1 for turn in template):
         raise ValueError("a prompt is a list of turns such as `- user: text`")
     used: set[str] = set()
@@ -113,11 +136,11 @@ def check(name: str, template: Template) -> None:
             used |= jinja2.meta.find_undeclared_variables(JINJA.parse(source))
         except jinja2.TemplateSyntaxError as error:
             raise ValueError(f"line {error.lineno} of a turn: {error.message}") from error
-    given = VARIABLES[name.removeprefix("literal_")]
     if unknown := used - set(given):
         raise ValueError(f"uses {', '.join(sorted(unknown))}, but is given only {', '.join(given)}")
-    if given[0] not in used:
-        raise ValueError(f"never uses {{{{ {given[0]} }}}}")
+    if needed not in used:
+        raise ValueError(f"never uses {{{{ {needed} }}}}")
+    return used
 
 
 @cache

@@ -52,7 +52,7 @@ def write_round_dataset(
 
 
 def write_own_riddles(settings: Settings, output: Path, run: str | None = None) -> None:
-    source = settings.runs[run].data if run else settings.riddles.file
+    source = settings.runs[run].riddle_file if run else settings.riddles.file
     import_riddles(hub.local_file(settings, str(source)), settings.riddles.holdout, output)
 
 

@@ -20,7 +20,9 @@ CARD = Path(__file__).with_name("card.md.jinja")
 def export_problems(settings: Settings) -> Iterator[str]:
     """Snakemake empties the folder before the job starts."""
     folder = paths.EXPORT.at(settings)
-    for source in (settings.riddles.file, *(run.data for run in settings.training.runs)):
+    runs = settings.training.runs
+    tables = [source.source for run in runs for source in run.sources if source.checker]
+    for source in (settings.riddles.file, *(run.riddle_file for run in runs), *tables):
         if source and Path(source).resolve().is_relative_to(folder.resolve()):
             yield (
                 f"A new export would replace {source}, which this study reads. "

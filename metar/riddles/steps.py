@@ -1,7 +1,6 @@
 """The steps from the answers to the dataset, and those of the literal control."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import polars as pl
 
@@ -23,9 +22,7 @@ from metar.step import Calls, Job, Params, Role, Step, failure_of
 
 
 def import_params(settings: Settings, key: str, source: str | None) -> Params:
-    assert source
-    file = source if source.startswith(hub.DATASET_URL) else Path(source)
-    return {key: file, "riddles.holdout": settings.riddles.holdout}
+    return {key: hub.as_param(source), "riddles.holdout": settings.riddles.holdout}
 
 
 def import_problems(settings: Settings, source: str | None) -> Iterator[str]:

@@ -32,6 +32,7 @@ __all__ = [
     "fault",
     "read_numbered",
     "read_records",
+    "read_rows",
     "read_table",
     "with_plain_answers",
     "with_unambiguous_aliases",
@@ -64,6 +65,11 @@ def read_numbered(
     return table.with_columns(row=pl.Series(numbers))
 
 
+def read_rows(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> Rows:
+    """Each row with its place in the file. All is text, but for lists and maps."""
+    return _records(path, required, optional, keeps_nested=True)
+
+
 def read_records(path: Path) -> Iterator[dict[str, Any]]:
     """Parquet or JSON Lines, as it is."""
     refuse_if_huge(path, path.stat().st_size)
@@ -93,30 +99,39 @@ def _read(
 ) -> tuple[pl.DataFrame, list[int]]:
     columns: dict[str, list[Any]] = {name: [] for name in (*required, *optional)}
     numbers: list[int] = []
-    size = 0
-    try:
-        refuse_if_huge(path, path.stat().st_size)
-        for number, row in _with_clear_aliases(path, _rows(path, required, list(columns))):
-            record = _record(path, number, row)
-            if not any(record.values()):
-                continue
-            if empty := [name for name in required if not record.get(name)]:
-                raise fault(path, number, f"no {' and no '.join(empty)}.")
-            numbers.append(number)
-            for name, values in columns.items():
-                values.append(value := record.get(name))
-                if value:  # a workbook stores a repeated text once
-                    size += len(value) if isinstance(value, str) else sum(map(len, value))
-            refuse_if_huge(path, size, len(numbers))
-    except UNREADABLE as error:
-        raise MetarError(f"Cannot read {path}: {error}") from error
-    if not numbers:
-        raise MetarError(f"{path} has no rows with {', '.join(required)}.")
+    for number, record in _records(path, required, optional, keeps_nested=False):
+        numbers.append(number)
+        for name, values in columns.items():
+            values.append(record.get(name))
     series = {
         name: _lists(values) if name in LIST_COLUMNS else pl.Series(values, dtype=pl.String)
         for name, values in columns.items()
     }
     return pl.DataFrame(series), numbers
+
+
+def _records(
+    path: Path, required: Sequence[str], optional: Sequence[str], *, keeps_nested: bool
+) -> Rows:
+    count = size = 0
+    try:
+        refuse_if_huge(path, path.stat().st_size)
+        rows = _rows(path, required, list(dict.fromkeys([*required, *optional])))
+        for number, row in _with_clear_aliases(path, rows):
+            record = _record(path, number, row, keeps_nested)
+            if not any(record.values()):
+                continue
+            if empty := [name for name in required if not record.get(name)]:
+                raise fault(path, number, f"no {' and no '.join(empty)}.")
+            count += 1
+            # A workbook stores a repeated text once.
+            size += sum(len(str(value)) for value in record.values() if value)
+            refuse_if_huge(path, size, count)
+            yield number, record
+    except UNREADABLE as error:
+        raise MetarError(f"Cannot read {path}: {error}") from error
+    if not count:
+        raise MetarError(f"{path} has no rows with {', '.join(required)}.")
 
 
 def _rows(path: Path, required: Sequence[str], columns: Sequence[str]) -> Rows:
@@ -134,11 +149,12 @@ def _rows(path: Path, required: Sequence[str], columns: Sequence[str]) -> Rows:
     return text_rows(path, required, columns)
 
 
-def _record(path: Path, number: int, row: dict[str, Any]) -> dict[str, str | list[str] | None]:
+def _record(path: Path, number: int, row: dict[str, Any], keeps_nested: bool) -> dict[str, Any]:
     record = {}
     for name, value in row.items():
         try:
-            record[name] = read_cell(name, value)
+            is_kept = keeps_nested and isinstance(value, list | dict)
+            record[name] = value if is_kept else read_cell(name, value)
         except ValueError as error:
             cause = "is not valid text." if isinstance(error, UnicodeError) else error
             raise fault(path, number, f"{name} {cause}") from error

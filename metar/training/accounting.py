@@ -13,6 +13,7 @@ class Group(NamedTuple):
     right: int
     """As `rewarded`, unless the reward is for format alone."""
     tokens: int
+    source: str | None = None
 
     @property
     def is_mixed(self) -> bool:
@@ -31,4 +32,7 @@ def account(groups: Mapping[str, Group], trained: Collection[str]) -> dict[str, 
         counts[f"{kind}_tokens"] += group.tokens
     rollouts = sum(group.size for group in groups.values())
     right = sum(group.right for group in groups.values())
+    for source in {group.source for group in groups.values()} - {None}:
+        own = [group for group in groups.values() if group.source == source]
+        counts[f"accuracy_{source}"] = sum(g.right for g in own) / sum(g.size for g in own)
     return counts | {"rollouts": rollouts, "accuracy": right / rollouts}

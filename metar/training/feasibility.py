@@ -7,10 +7,11 @@ from metar.config import Run, Settings, verl_keys
 from metar.errors import MetarError
 from metar.models.shape import Shape, gpu_memory_gb
 from metar.training.checkpoints import is_finished
-from metar.training.parallelism import STATE_BYTES_PER_WEIGHT, choose_parallelism
+from metar.training.parallelism import choose_parallelism, state_bytes, trained_weights
 
 PACKED_ATTENTION = "packed"
 MINI_BATCH = "actor_rollout_ref.actor.ppo_mini_batch_size"
+EXPERT_COUNTS = ("num_experts", "num_local_experts", "n_routed_experts")
 MAX_HELPERS = 8
 HELPER_BYTES = 3 * 0.4e9  # one each for the agent loop, the reward and the queue
 WORKER_BYTES = 5e9  # for each GPU: the trainer's process, and vLLM's
@@ -38,6 +39,8 @@ def infeasible_settings(settings: Settings, run: Run, shape: Shape) -> Iterator[
             f"{run.name}: {run.backbone} reads {shape.context:,} tokens, but max_prompt_tokens and "
             f"max_response_tokens add up to {tokens:,}"
         )
+    if run.lora and any(shape.config.get(key) for key in EXPERT_COUNTS):
+        yield f"{run.name}: {run.backbone} has experts, which `lora` would leave untrained"
     if shape.is_quantized:
         yield f"{run.name}: {run.backbone} is quantized, so it can be evaluated but not trained"
     elif settings.compute.device == "cuda":
@@ -64,7 +67,7 @@ def host_bytes(settings: Settings, run: Run, shape: Shape) -> float:
     """The peak on a run's first node, whose rank 0 loads the whole model in float32."""
     whole, gpus = 4 * shape.weights, run.nodes * run.gpus_per_node
     if settings.compute.device == "cpu":
-        return whole * run.gpus_per_node + STATE_BYTES_PER_WEIGHT * shape.weights / run.nodes
+        return whole * run.gpus_per_node + state_bytes(shape, run) / run.nodes
     # Offloading pins each GPU's share of each tensor, in a block of the next power of two.
     blocks = (1 << (4 * size // gpus - 1).bit_length() for size in shape.tensors)
     copy, own = run.gpus_per_node * sum(blocks), verl_keys.values(run.verl)
@@ -73,6 +76,7 @@ def host_bytes(settings: Settings, run: Run, shape: Shape) -> float:
         for name, count in (("param", 1), ("optimizer", 2))
     )
     processes = run.gpus_per_node * WORKER_BYTES + helpers(run) * HELPER_BYTES
+    moments = moments * trained_weights(shape, run) // shape.weights
     training = processes + weights + max(whole, moments)
     return max(training, EXPORT_BYTES_PER_WEIGHT * shape.weights)
 

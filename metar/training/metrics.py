@@ -1,6 +1,7 @@
 """verl's logs as one row a step."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
@@ -31,26 +32,28 @@ def next_log(folder: Path) -> Path:
     return folder / f"metrics-{len(_logs(folder)):04}.jsonl"
 
 
-def read_metrics(folder: Path) -> pl.DataFrame:
+def read_metrics(folder: Path, sources: Sequence[str] = ()) -> pl.DataFrame:
     """Of a step that was run twice, the later attempt counts. A crash can leave a step out."""
-    return read_logs(*_logs(folder))
+    return read_logs(*_logs(folder), sources=sources)
 
 
-def read_logs(*logs: Path) -> pl.DataFrame:
+def read_logs(*logs: Path, sources: Sequence[str] = ()) -> pl.DataFrame:
+    columns = COLUMNS | {f"accuracy_{name}": f"metar/accuracy_{name}" for name in sources}
     steps: dict[int, dict[str, float]] = {}
     for path in filter(Path.exists, logs):
         *whole_lines, _ = path.read_bytes().split(b"\n")
         steps |= {record["step"]: record["data"] for record in map(json.loads, whole_lines)}
     steps.pop(0, None)  # the held-out riddles, before training
-    rows = [(step, *map(steps[step].get, COLUMNS.values())) for step in sorted(steps)]
-    schema = {"step": pl.Int64} | dict.fromkeys(COLUMNS, pl.Float64)
+    rows = [(step, *map(steps[step].get, columns.values())) for step in sorted(steps)]
+    schema = {"step": pl.Int64} | dict.fromkeys(columns, pl.Float64)
     table = pl.DataFrame(rows, schema=schema, orient="row")
     return table.with_columns(pl.col("rollouts", *COUNTS).round().cast(pl.Int64))
 
 
-def read_held_out(folder: Path) -> pl.DataFrame:
+def read_held_out(folder: Path, sources: Sequence[str] = ()) -> pl.DataFrame:
     rows = [json.loads(path.read_bytes()) for path in folder.glob("held_out/[0-9]*.json")]
     schema = pl.Schema({"step": pl.Int64, "accuracy": pl.Float64, "response_length": pl.Float64})
+    schema.update({f"accuracy_{name}": pl.Float64() for name in sources})
     return pl.DataFrame(rows, schema=schema).sort("step")
 
 

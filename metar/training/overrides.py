@@ -6,8 +6,10 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
+from metar.checkers import own
 from metar.cluster.environment import VLLM_COMPILATION, python
 from metar.config import Run, verl_keys
+from metar.config.settings import Lora
 from metar.training.feasibility import PACKED_ATTENTION, helpers, riddles_to_share
 from metar.training.launch import PLUGINS, Launch
 from metar.training.parallelism import VLLM_MEMORY_SHARE, Parallelism
@@ -23,6 +25,7 @@ def overrides(launch: Launch, ray_init: Mapping[str, object]) -> list[str]:
     parts = [
         _dapo(launch),
         _on_gpus(launch.run, launch.parallelism) if launch.on_gpus else _on_cpu(launch.run),
+        _lora(launch.run.lora) if launch.run.lora else {},
         _skipping(launch) if launch.run.skipping else {},
         {"ray_kwargs": {"++ray_init": {**ray_init, "runtime_env": workers}}},
         launch.run.verl,
@@ -39,6 +42,8 @@ def _dapo(launch: Launch) -> dict[str, Any]:
     run = launch.run
     step = riddles_to_share(run, launch.parallelism.sequence_parallel if launch.on_gpus else 1)
     template = launch.settings.backbone(run).chat_template_kwargs
+    files = (source.checker_file for source in run.sources)
+    own_checkers = {own.name_of(file): file.absolute() for file in files if file}
     return {
         "data": {
             **({"+apply_chat_template_kwargs": template} if template else {}),
@@ -88,6 +93,7 @@ def _dapo(launch: Launch) -> dict[str, Any]:
                 "format_only": run.control == "format_only",
                 "backbone": launch.backbone,
                 "chat_template_kwargs": template,
+                **({"checker_files": own_checkers} if own_checkers else {}),
             },
         },
         "trainer": {
@@ -117,6 +123,12 @@ def _dapo(launch: Launch) -> dict[str, Any]:
             },
         },
     }
+
+
+def _lora(lora: Lora) -> dict[str, Any]:
+    """The rollouts get merged weights, as the export has, so vLLM needs no LoRA kernels."""
+    keys = {"lora_rank": lora.rank, "lora_alpha": lora.alpha or lora.rank, "lora.merge": True}
+    return {"actor_rollout_ref.model": keys}
 
 
 def _skipping(launch: Launch) -> dict[str, Any]:

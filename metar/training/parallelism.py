@@ -22,6 +22,21 @@ class Parallelism(NamedTuple):
     tokens_a_gpu: int
 
 
+def trained_weights(shape: Shape, run: Run) -> int:
+    """An adapter has two thin matrices for each of a layer's, of which one side is `hidden`."""
+    if not run.lora:
+        return shape.weights
+    matrices = [
+        size for size in shape.tensors if shape.hidden < size != shape.vocabulary * shape.hidden
+    ]
+    return run.lora.rank * sum(shape.hidden + size // shape.hidden for size in matrices)
+
+
+def state_bytes(shape: Shape, run: Run) -> int:
+    """Under LoRA the backbone is only held, in float32."""
+    return STATE_BYTES_PER_WEIGHT * trained_weights(shape, run) + 4 * shape.weights * bool(run.lora)
+
+
 def choose_parallelism(shape: Shape, run: Run, gpu_memory_gb: float) -> Parallelism:
     """The least parallelism that leaves room. It crosses nodes only where nothing else fits."""
     gpus, memory = run.nodes * run.gpus_per_node, gpu_memory_gb * 2**30
@@ -41,7 +56,7 @@ def choose_parallelism(shape: Shape, run: Run, gpu_memory_gb: float) -> Parallel
             raise MetarError(
                 f"{run.name}: {shape.weights / 1e9:.1f} billion weights and {tokens:,} tokens will "
                 f"not fit on {gpus} GPUs of {gpu_memory_gb:g} GB (compute.gpu_memory_gb). Use more "
-                f"GPUs or a lower max_response_tokens, or set `{key}` to try all the same"
+                f"GPUs, `lora` or a lower max_response_tokens, or set `{key}` to try all the same"
             )
         whole_node = max(n for n in sizes if n <= run.gpus_per_node)
         return next(n for n in possible if comfortable / n <= room or n >= whole_node)
@@ -49,7 +64,7 @@ def choose_parallelism(shape: Shape, run: Run, gpu_memory_gb: float) -> Parallel
     # Logits in three precisions, each layer's checkpointed input, and one layer recomputed.
     activations = tokens * (10 * shape.vocabulary + shape.hidden * (2 * shape.layers + 40))
     gathered = max(MIN_GATHERED_BYTES, GATHERED_BYTES_PER_WEIGHT * shape.weights / shape.layers)
-    free = memory - CONTEXT_BYTES - gathered - STATE_BYTES_PER_WEIGHT * shape.weights / gpus
+    free = memory - CONTEXT_BYTES - gathered - state_bytes(shape, run) / gpus
     sequence_parallel = choose(
         "sequence_parallel", splits, activations / ACTIVATION_SHARE, activations, free
     )

@@ -38,7 +38,7 @@ def rehearse(settings: Settings, run: str, data: Path, output: Path, cores: int)
         *map(str, (real.backbone, python(settings))),
         settings.compute.model_dump(mode="json"),
         settings.backbone(small).chat_template_kwargs,
-        small.model_dump(include={"gpus_per_node", "max_response_tokens", "verl"}),
+        small.model_dump(include={"gpus_per_node", "max_response_tokens", "verl", "lora"}),
         parallelism,
     ]
     passed = settings.cache.absolute() / "rehearsals" / f"{digest(setting)}.json"

@@ -53,9 +53,10 @@ def train(
             run_verl(launch, cores)
         checkpoints.prune(entry.keep_steps)
     checkpoints.mark_as_an_end(entry.steps)
+    sources = [source.label for source in entry.sources] if len(entry.sources) > 1 else []
     so_far = pl.col("step") <= entry.steps
-    write_parquet(read_metrics(launch.folder).filter(so_far), metrics)
-    write_parquet(read_held_out(launch.folder).filter(so_far), held_out_metrics)
+    write_parquet(read_metrics(launch.folder, sources).filter(so_far), metrics)
+    write_parquet(read_held_out(launch.folder, sources).filter(so_far), held_out_metrics)
     folder = launch.folder.relative_to(settings.cache.absolute())
     write_json(FinalCheckpoint(str(folder), entry.steps), checkpoint)
 

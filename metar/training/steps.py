@@ -9,14 +9,15 @@ import polars as pl
 from metar import hub, paths
 from metar.answers.steps import answers_at_most
 from metar.cluster import node, resources
-from metar.config import Run
+from metar.config import Run, Settings
 from metar.errors import MetarError
 from metar.models.preview import serving_problems
 from metar.models.shape import Shape
 from metar.models.steps import preview_of, prompt_params, relative_size, weights_bytes
 from metar.riddles.dataset import read_riddles, splits
 from metar.riddles.steps import import_params, import_problems
-from metar.step import Job, Params, Step, Work
+from metar.step import Job, Params, Step, Work, failure_of
+from metar.tables.questions import question_table_params, read_items
 from metar.training.checkpoints import current_checkpoints, is_finished, recipe_of, steps_saved
 from metar.training.feasibility import host_bytes, infeasible_settings, refused_keys
 from metar.training.metrics import gpu_seconds_per_rollout
@@ -24,6 +25,7 @@ from metar.training.metrics import gpu_seconds_per_rollout
 GB = 1000 * 2**20  # as `compute` counts it: a thousand of SLURM's megabytes
 GPU_SECONDS_PER_ROLLOUT_TOKEN = 30 / 32768  # of the cap, with the dropped rollouts and the update
 CHECKPOINT_TO_MODEL_SIZE = 6  # float32 weights and two moments, to bfloat16 weights
+LORA_CHECKPOINT_TO_MODEL_SIZE = 2
 
 
 def _run(job: Job) -> Run:
@@ -35,7 +37,20 @@ def _run(job: Job) -> Run:
 def _data_params(job: Job) -> Params:
     run = _run(job)
     shaping = run.model_dump(include={"batch_size", "skipping"})
-    return shaping | prompt_params(job.settings, run.prompt)
+    shaping["data"] = [(source.label, source.weight, source.checker) for source in run.sources]
+    return shaping | prompt_params(job.settings, run.prompt) | tables_params(job.settings, run)
+
+
+def tables_params(settings: Settings, run: Run) -> Params:
+    params: Params = {}
+    for source in (source for source in run.sources if source.checker):
+        params |= question_table_params(settings, source, f"{run.name}'s data {source.label}")
+    return params
+
+
+def _data_problems(job: Job) -> Iterator[str]:
+    for source in (source for source in _run(job).sources if source.checker):
+        yield from failure_of(read_items, job.settings, source)
 
 
 def _training_params(job: Job) -> Params:
@@ -98,7 +113,10 @@ def _checkpoint_bytes(job: Job) -> float:
     if steps_saved(job.settings, run):
         return 0
     size, _ = weights_bytes(job.settings, run.backbone)
-    return size * (CHECKPOINT_TO_MODEL_SIZE * 2 + 2 * len(run.keep_steps))
+    return size * (
+        (LORA_CHECKPOINT_TO_MODEL_SIZE if run.lora else CHECKPOINT_TO_MODEL_SIZE) * 2
+        + 2 * len(run.keep_steps)
+    )
 
 
 def _training_problems(job: Job) -> Iterator[str]:
@@ -133,7 +151,12 @@ def _of_host_memory(job: Job, run: Run, shape: Shape) -> Iterator[str]:
 def _of_batch(job: Job, run: Run) -> Iterator[str]:
     settings = job.settings
     holdout, batch = settings.riddles.holdout, f"a batch of {run.batch_size} (training.batch_size)"
-    if source := run.data or (run.control != "literal" and settings.riddles.file):
+    if any(source.checker for source in run.sources):
+        tables = (read_items(settings, source) for source in run.sources if source.checker)
+        rows = sum(item.split != "test" for table in tables for item in table)
+        if rows < run.batch_size and not run.has_riddles:
+            yield f"{run.name}: {rows} training questions do not fill {batch}"
+    elif source := run.riddle_file or (run.control != "literal" and settings.riddles.file):
         table = read_riddles(hub.local_file(settings, source))
         given = table["split"].fill_null(pl.Series(splits(table["answer"].to_list(), holdout)))
         if (riddles := given.to_list().count("train")) < run.batch_size:
@@ -151,10 +174,14 @@ def _of_batch(job: Job, run: Run) -> Iterator[str]:
 STEPS = {
     "run_riddles": Step(
         run="metar.riddles.dataset:write_own_riddles",
-        params=lambda job: import_params(job.settings, f"{job['run']}'s data", _run(job).data),
-        problems=lambda job: import_problems(job.settings, _run(job).data),
+        params=lambda job: import_params(
+            job.settings, f"{job['run']}'s data", _run(job).riddle_file
+        ),
+        problems=lambda job: import_problems(job.settings, _run(job).riddle_file),
     ),
-    "training_data": Step(run="metar.training.data:write_training_data", params=_data_params),
+    "training_data": Step(
+        run="metar.training.data:write_training_data", params=_data_params, problems=_data_problems
+    ),
     "check_training": Step(
         run="metar.training.checks:check_run",
         params=_check_params,

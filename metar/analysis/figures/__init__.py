@@ -1,5 +1,6 @@
 """One module a figure: `data(settings)` gives its table, and `draw(table, figure)` its picture."""
 
+import textwrap
 import warnings
 from importlib import import_module
 from pathlib import Path
@@ -58,3 +59,8 @@ def panels(figure: Figure, count: int, inches_a_row: float, **sharing: bool) -> 
 
 def shortened(label: str, length: int = 30) -> str:
     return label if len(label) <= length else label[: length - 1] + "…"
+
+
+def wrapped(name: str) -> str:
+    """A sweep's runs differ only at the end of their long names."""
+    return textwrap.fill(name, 30)

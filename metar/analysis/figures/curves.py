@@ -1,14 +1,18 @@
 """What the figures over training steps share."""
 
+from pathlib import Path
+
 import polars as pl
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from metar import paths
+from metar.analysis.report.redaction import verl_settings
 from metar.analysis.trials import read
 from metar.config import Run, Settings
 
 MAX_STEPS_WITH_MARKS = 20
+LEGEND_LETTERS = 105  # across the page
 
 
 def of_every_run(settings: Settings, file: paths.ResultPath) -> pl.DataFrame:
@@ -16,7 +20,7 @@ def of_every_run(settings: Settings, file: paths.ResultPath) -> pl.DataFrame:
         read(settings, file, run=run.name).select(
             pl.lit(run.name).alias("run"),
             pl.lit(run.backbone).alias("backbone"),
-            pl.lit(_variant(run)).alias("variant"),
+            pl.lit(_variant(run, settings.training.runs)).alias("variant"),
             pl.all(),
         )
         for run in settings.training.runs
@@ -27,7 +31,8 @@ def draw_curves(table: pl.DataFrame, figure: Figure, measures: dict[str, str]) -
     """A row for each measure and a column for each backbone. Seeds of one run share a colour."""
     backbones = table.partition_by("backbone")
     variants = table["variant"].unique(maintain_order=True).to_list()
-    figure.set_figheight(0.7 + 1.5 * len(measures))
+    columns = max(1, min(3, LEGEND_LETTERS // max(map(len, variants))))
+    figure.set_figheight(0.55 + 0.15 * -(-len(variants) // columns) + 1.5 * len(measures))
     grid = figure.subplots(len(measures), len(backbones), sharex="col", sharey="row", squeeze=False)
     lines = {}
     for column, runs in zip(grid.T, backbones, strict=True):
@@ -37,7 +42,10 @@ def draw_curves(table: pl.DataFrame, figure: Figure, measures: dict[str, str]) -
                     variants.index(run["variant"][0]),
                     "o" if len(run) <= MAX_STEPS_WITH_MARKS else "",
                 )
-                style = {"color": f"C{number}", "linestyle": ["-", "--", ":", "-."][number % 4]}
+                style = {
+                    "color": f"C{number}",
+                    "linestyle": ["-", "--", ":", "-."][(number + number // 8) % 4],
+                }
                 (lines[variants[number]],) = axes.plot(
                     run["step"], run[measure], marker=marker, ms=2.5, **style
                 )
@@ -47,14 +55,30 @@ def draw_curves(table: pl.DataFrame, figure: Figure, measures: dict[str, str]) -
     for axes, label in zip(grid[:, 0], measures.values(), strict=True):
         axes.set_ylabel(label)
     figure.align_ylabels()
-    figure.legend(list(lines.values()), list(lines), loc="outside upper center", ncols=3)
+    figure.legend(list(lines.values()), list(lines), loc="outside upper center", ncols=columns)
 
 
-def _variant(run: Run) -> str:
-    kinds = {
-        "dynamic sampling" if run.drops_groups else "no dynamic sampling": True,
-        "skipping (sees fewer riddles)": run.skipping,
-        f"{run.control} control": run.control,
-        "own data": run.data,
-    }
-    return ", ".join(kind for kind, applies in kinds.items() if applies)
+def _variant(run: Run, runs: list[Run]) -> str:
+    """What sets it apart from the other runs of its backbone, but for its seed."""
+    own, others = (
+        _described(run),
+        [_described(each) for each in runs if each.backbone == run.backbone],
+    )
+    differing = [key for key in own if any(other.get(key) != own[key] for other in others)]
+    labels = [f"{key.rpartition('.')[2]}: {own[key]}" for key in differing]
+    return ", ".join(["dynamic sampling" if run.drops_groups else "no dynamic sampling", *labels])
+
+
+def _described(run: Run) -> dict[str, object]:
+    left_out = ("seed", "dynamic_sampling", "verl")
+    shaping = {key: value for key, value in run.fingerprint().items() if key not in left_out}
+    mixture = " + ".join(
+        f"{s.weight:g} {s.label}" if len(run.sources) > 1 else s.label for s in run.sources
+    )
+    data = Path(run.riddle_file).stem if run.riddle_file else mixture
+    lora = (
+        {"lora": f"rank {run.lora.rank}, alpha {run.lora.alpha or run.lora.rank}"}
+        if run.lora
+        else {}
+    )
+    return {"data": data, **shaping, **lora, **verl_settings(run.fingerprint().get("verl", {}))}

@@ -3,7 +3,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from metar import paths
-from metar.analysis.figures import COLOURS, PALE, panels, shortened
+from metar.analysis.figures import COLOURS, PALE, panels, wrapped
 from metar.analysis.figures.curves import of_every_run
 from metar.config import Settings
 from metar.training.accounting import COUNTS, GROUP_KINDS
@@ -34,7 +34,7 @@ def draw(table: pl.DataFrame, figure: Figure) -> None:
             )
             below += run[f"{kind}_rollouts"]
         share = int(run["trained_rollouts"].sum()) / int(below.sum())
-        axes.set(title=f"{shortened(run['run'][0])}\n{share:.0%} trained on", xlabel="Step")
+        axes.set(title=f"{wrapped(run['run'][0])}\n{share:.0%} trained on", xlabel="Step")
         axes.set_ylabel("" if number % 3 else "Rollouts")
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
         axes.yaxis.set_major_formatter(EngFormatter(sep=""))

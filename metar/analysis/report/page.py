@@ -35,7 +35,7 @@ def write_report(settings: Settings, rule: str, output: Path) -> None:
     files = catalogue.report_files(settings, riddles_only=riddles_only)
     script = (HERE / "browser.js").read_text("utf-8")
     models = {model for _, model in settings.riddles.roles(0) + settings.riddles.roles(1)}
-    models = set() if settings.riddles.file else models
+    models = models if paths.DATASET in files and not settings.riddles.file else set()
     models |= set() if riddles_only else set(models_in(TABLES["table2"](settings)))
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(HERE), autoescape=True, trim_blocks=True
@@ -89,6 +89,7 @@ def _results(settings: Settings, files: list[paths.ResultPath]) -> dict[str, Any
     compared = pl.concat(statistics.values()).drop_nulls("p_holm")
     overlap = _csv(settings, paths.OVERLAP) if paths.OVERLAP in files else None
     return {
+        "heading": _heading(settings, has_findings=bool(len(compared))),
         "findings": compared.filter(benchmark=OVERALL).to_dicts(),
         "tables": {
             name: (TABLE_TITLES[name], format_table(settings, name, table))
@@ -118,6 +119,15 @@ def _results(settings: Settings, files: list[paths.ResultPath]) -> dict[str, Any
         "rollouts": _rollouts(settings),
         "records": _records(settings),
     }
+
+
+def _heading(settings: Settings, *, has_findings: bool) -> str:
+    if not has_findings:
+        return "Benchmark scores"
+    if not (runs := settings.training.runs):
+        return "How the models compare"
+    on_tables = any(source.checker for run in runs for source in run.sources)
+    return "What training changed" if on_tables else "What training on riddles changed"
 
 
 def _with_interval(value: str, interval: str) -> pl.Expr:

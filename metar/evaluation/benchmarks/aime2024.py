@@ -6,9 +6,9 @@ A row is {ID, Problem, Solution, Answer}, in either letter case.
 from collections.abc import Iterator
 from pathlib import Path
 
+from metar import checkers
 from metar.config import Settings
 from metar.evaluation.benchmark import Benchmark, HubFile, Question, Score
-from metar.evaluation.scoring.integer import stated_integer
 from metar.prompts import render
 from metar.tables import read_table
 
@@ -19,8 +19,7 @@ def questions(path: Path, settings: Settings) -> Iterator[Question]:
 
 
 def score(text: str, key: int) -> Score:
-    answer = stated_integer(text)
-    return Score(answer, answer == str(key), official=answer == str(key))
+    return checkers.math(text, {"answer": str(key)})
 
 
 BENCHMARK = Benchmark(

@@ -6,19 +6,16 @@ A row is {riddle, answer} and optionally `aliases` and `instruction`. Rows whose
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
+from metar import checkers
 from metar.config import Settings
-from metar.evaluation.benchmark import Benchmark, Question, Score
+from metar.evaluation.benchmark import Benchmark, Question
 from metar.files import digest
-from metar.final_answer import unwrapped
-from metar.matching import is_answer
 from metar.prompts import riddle_prompt
 from metar.tables import with_unambiguous_aliases
 from metar.tables.instructions import read_riddle_table
-from metar.tags import last_tag
 
 
 def questions(path: Path, settings: Settings) -> Iterator[Question]:
@@ -33,10 +30,4 @@ def questions(path: Path, settings: Settings) -> Iterator[Question]:
         )
 
 
-def score(text: str, key: Any) -> Score:
-    guess = last_tag(text, "answer")
-    correct = is_answer(guess, key["answer"], key["aliases"], key["matching"])
-    return Score(guess and unwrapped(guess), correct, official=correct)
-
-
-BENCHMARK = Benchmark(public=None, prompt="solve", questions=questions, score=score)
+BENCHMARK = Benchmark(public=None, prompt="solve", questions=questions, score=checkers.match)

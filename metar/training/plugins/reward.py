@@ -1,13 +1,17 @@
-"""The reward: 1 if the response's final answer is the riddle's, else 0."""
+"""The reward: 1 if the checker of the response's row finds it right, else 0."""
 
+import json
 from collections.abc import Mapping
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from transformers import AutoTokenizer
 
-from metar.matching import Matching, is_answer
-from metar.tags import after_reasoning, last_tag
+from metar.checkers import Checker, checker, own
+from metar.errors import MetarError
+from metar.matching import Matching
+from metar.tags import after_reasoning
 
 
 def reward(
@@ -18,13 +22,27 @@ def reward(
     backbone: str,
     format_only: bool,
     chat_template_kwargs: Mapping[str, Any] | None = None,
+    checker_files: Mapping[str, str] | None = None,
     **_: object,
 ) -> dict[str, float]:
-    """The `format_only` control rewards any answer in its tags. `acc` is whether it is right."""
+    """The `format_only` control rewards any answer. `acc` is whether it is right."""
     text = _opening(backbone, **chat_template_kwargs or {}) + solution_str
-    guess = last_tag(after_reasoning(text), "answer")
-    right = float(is_answer(guess, ground_truth, extra_info["aliases"], matching))
-    return {"score": float(guess is not None) if format_only else right, "acc": right}
+    name = extra_info.get("checker")
+    riddle = {"answer": ground_truth, "aliases": extra_info["aliases"], "matching": matching}
+    key = json.loads(extra_info["key"]) if name else riddle
+    score = _checker(name or "match", (checker_files or {}).get(name or ""))(
+        after_reasoning(text), key
+    )
+    right = float(score.correct)
+    return {"score": float(score.extracted is not None) if format_only else right, "acc": right}
+
+
+@cache
+def _checker(name: str, file: str | None) -> Checker:
+    """A user's own is named by its hash."""
+    if file and own.name_of(Path(file)) != name:
+        raise MetarError(f"{file} has changed since this run began. Run the same command again.")
+    return checker(file or name)
 
 
 @cache

@@ -65,6 +65,7 @@ class BoundedSampler(ReplayBuffer):  # type: ignore[misc]
         if partition_id == "val":  # verl discards what is returned here
             length = counts["trained_tokens"] / counts["rollouts"]
             row = {"step": self.step, "accuracy": counts["accuracy"], "response_length": length}
+            row |= {name: share for name, share in counts.items() if name.startswith("accuracy_")}
             write_json(row, folder / "held_out" / f"{self.step}.json")
         elif SkippingDataset.history:  # before verl saves the step, so no checkpoint lacks it
             write_json(SkippingDataset.history, folder / f"global_step_{self.step}" / HISTORY_FILE)
@@ -88,13 +89,13 @@ class BoundedSampler(ReplayBuffer):  # type: ignore[misc]
         for key, scores, extra, info in zip(keys, *(data[name] for name in fields), strict=True):
             right = extra["reward_extra_info"]["acc"]
             rollouts[_group_of(key)].append((1, scores.sum(), right, tags[key]["response_len"]))
-            riddles[_group_of(key)] = info["index"]
+            riddles[_group_of(key)] = info
         for name, rows in rollouts.items():
-            group = self.groups[name] = Group(
-                *(int(sum(column)) for column in zip(*rows, strict=True))
-            )
+            size, rewarded, right, tokens = (int(sum(each)) for each in zip(*rows, strict=True))
+            group = Group(size, rewarded, right, tokens, riddles[name].get("source"))
+            self.groups[name] = group
             if SkippingDataset.history and self.partition == "train":
-                SkippingDataset.history.record(riddles[name], group.rewarded, group.size)
+                SkippingDataset.history.record(riddles[name]["index"], group.rewarded, group.size)
 
     def _refill(self, count: int) -> None:
         groups, batch_size = self.groups.values(), self.options.batch_size

@@ -16,7 +16,7 @@ HARMLESS = [
     r"Endpoint\.(concurrency|\w+_per_minute|timeout_seconds|retries)|Price\..*",
     r"Weights\.(gpus|replicas|concurrency|gpu_memory_utilization)",
     r"Weights\.(weights|revision)",  # they count through the job's input under `results/weights`
-    r"Run\.(name|backbone)",  # they choose the job's inputs
+    r"Run\.(name|backbone|data)",  # they choose the job's inputs
     r"Run\.(max_batches_per_step|save_every|test_every|loggers|keep_steps)",  # not the weights
     r"Run\.(sequence_parallel|tensor_parallel)",
 ]

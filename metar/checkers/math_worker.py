@@ -1,0 +1,34 @@
+"""math-verify in a process of its own, which ends if one answer takes too much time or memory.
+
+SymPy can spend hours inside one multiplication, where math-verify's own alarm is not heard.
+"""
+
+import json
+import logging
+import resource
+import signal
+import sys
+from functools import lru_cache
+from typing import Any
+
+from math_verify import LatexExtractionConfig, parse, verify
+
+CPU_SECONDS = 5  # not by the clock, so that a busy machine gives the same verdicts
+MEMORY_BYTES = 1 << 30
+
+
+@lru_cache(maxsize=4096)
+def parsed(answer: str) -> Any:
+    """As LaTeX alone: math-verify reads anything else with Python's `eval`."""
+    return parse(f"$\\boxed{{{answer}}}$", [LatexExtractionConfig()], parsing_timeout=0)
+
+
+if __name__ == "__main__":
+    logging.disable()
+    verify(parsed("x"), parsed("1"), timeout_seconds=0)  # which loads the grammar
+    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
+    print("ready", flush=True)
+    for line in sys.stdin:
+        answer, right = json.loads(line)
+        signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
+        print(verify(parsed(right), parsed(answer), timeout_seconds=0), flush=True)
