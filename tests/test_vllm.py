@@ -6,6 +6,7 @@ import shutil
 import stat
 from pathlib import Path
 
+import polars as pl
 import psutil
 import pytest
 from support.pretend_gpus import use_pretend_gpus, verls_metrics
@@ -121,13 +122,14 @@ def test_a_start_that_fails_gives_the_engines_own_cause(study, tiny_model):
 
 
 @pytest.mark.vllm
-def test_two_gpus_rehearse_and_then_train_on_what_vllm_sampled(study):
+def test_two_gpus_rehearse_and_then_train_an_adapter_on_what_vllm_sampled(study):
     """vLLM starts with random weights and loses them as it sleeps, so each sync is needed."""
     riddles_about(study, "cats")
     study.config["training"] |= {"gpus_per_node": 2, "sequence_parallel": 2, "tensor_parallel": 2}
     study.config["training"]["runs"][0]["steps"] = 3
+    study.config["training"] |= {"lora": {"rank": 4}, "learning_rate": 0.01}
     study.config["training"]["verl"] |= {"trainer.rollout_data_dir": "dumps"}
-    said = study.run("results/training/trained/metrics.parquet")
+    said = study.run("results/table2.csv")
 
     assert "gradient of the keys differs from plain attention's by 0." in said
     assert said.count("starting verl at step 0") == 2
@@ -136,6 +138,8 @@ def test_two_gpus_rehearse_and_then_train_on_what_vllm_sampled(study):
     assert len(differences) == 3 and max(differences) < 0.005
     accuracy = study.table("training/trained/metrics.parquet")["accuracy"]
     assert accuracy[-1] > accuracy[0]
+    backbone, trained = pl.read_csv(study.results / "table2.csv")["riddles"]
+    assert backbone < 65 < trained
 
 
 @pytest.mark.faults
