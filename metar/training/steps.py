@@ -34,10 +34,14 @@ def _run(job: Job) -> Run:
     return job.settings.trained[job["model"]].run
 
 
+def _sources(run: Run) -> list[object]:
+    return [(source.label, source.weight, source.checker) for source in run.sources]
+
+
 def _data_params(job: Job) -> Params:
     run = _run(job)
     shaping = run.model_dump(include={"batch_size", "skipping"})
-    shaping["data"] = [(source.label, source.weight, source.checker) for source in run.sources]
+    shaping["data"] = _sources(run)
     return shaping | prompt_params(job.settings, run.prompt) | tables_params(job.settings, run)
 
 
@@ -56,7 +60,8 @@ def _data_problems(job: Job) -> Iterator[str]:
 def _training_params(job: Job) -> Params:
     # The device is left out: looking at a cluster's results from a laptop must not retrain them.
     settings, run = job.settings, _run(job)
-    return recipe_of(settings, run) | {"steps": run.steps, "matching": settings.matching}
+    others = {"steps": run.steps, "matching": settings.matching, "data": _sources(run)}
+    return recipe_of(settings, run) | others
 
 
 def _check_params(job: Job) -> Params:
