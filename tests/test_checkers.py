@@ -40,6 +40,10 @@ def items(path, checker, **others):
         (r"\boxed{0.333333}", r"\frac{1}{3}", True),
         (r"\boxed{25\%}", "25", True),
         (r"\boxed{-2, 1}", "1,-2", True),
+        (r"\boxed{2xy}", "2yx", True),
+        (r"\boxed{2xy}", "2", False),
+        (r"\boxed{2 ab}", "2", False),
+        (r"\boxed{5cm}", "5", True),
         (r"\boxed{0.33}", r"\frac{1}{3}", False),
         (r"\boxed{-1}", "1", False),
         (r"\boxed{(3,4)}", "(3,4]", False),
@@ -62,6 +66,15 @@ def test_fractions_are_equal_only_to_themselves(one, other):
     latex = rf"{'-' * (one < 0)}\frac{{{2 * abs(one.numerator)}}}{{{2 * one.denominator}}}"
     assert is_right(rf"\boxed{{{latex}}}", str(other)) == (one == other)
     assert is_right(rf"\boxed{{{latex}}}", str(one))
+
+
+def test_right_answers_as_spreadsheets_write_them(tmp_path):
+    path = tmp_path / "sums.csv"
+    path.write_text("question;answer\na;1e-05\nb;18 dollars\nc;1,250")
+    assert [item.key["answer"] for item in items(path, "math")] == ["0.00001", "18", "1,250"]
+    path.write_text("question;answer\na;3,5")
+    with pytest.raises(MetarError, match=r"row 2.*3,5 could be one number or two"):
+        items(path, "math")
 
 
 def test_no_answer_is_executed_or_outlasts_its_limits(tmp_path):
@@ -152,6 +165,7 @@ def test_options_and_answers_in_their_usual_forms(tmp_path, rows, columns):
             {"id": "id"},
             "row 3.* the id '1' too",
         ),
+        ("question,a,b,answer\nq,x,y,A", {"options": ["a", "b", "c"]}, "no column 'c'"),
         ("problem,options,answer\nq,x|y,A", {}, "question"),
     ],
 )

@@ -41,7 +41,7 @@ def math(text: str, key: Any) -> Score:
     if not (stated := stated_answer(text)):
         return _score(None, False)
     (answer, as_written), right = stated, key["answer"]
-    forms = [answer, as_written] if "=" in right or "%" in as_written else [answer]
+    forms = [answer] if right.isdecimal() and "%" not in as_written else [answer, as_written]
     return _score(answer, any(symbolic.is_equal(form, right) for form in forms))
 
 

@@ -1,6 +1,7 @@
 """Reading the number or the formula that a response ends on."""
 
 import re
+from decimal import Decimal
 
 from metar.final_answer import statements, unwrapped
 from metar.final_answer.markup import plain, undecorated
@@ -16,6 +17,10 @@ DELIMITERS = re.compile(r"\\?\$|\\[()\[\]]")
 WORD = re.compile(r"(?<![\\A-Za-z])(?:[A-Za-z]{3,}|or|is|an?|it|to|of|no)\b")
 FORMULA = re.compile(r"[\d\\^]")
 UNIT = re.compile(r"(?:(?:[a-zA-Z]{2,}|a(?= \w)|[mgshLNVJWKA])(?:\^[23]|[²³])?(?:[ /]+|$)){1,3}")
+SHORT_UNIT = re.compile(
+    r"(?:[ckm]?m|[km]g|m[lLs]|ft|in|yd|mi|lbs?|oz|hrs?|min|sec|mph|k?Hz|k[JWN]|st|nd|rd|th)[²³]?"
+    r"|m\^[23]|m/s"
+)
 CHANGES_THE_VALUE = re.compile(
     r"\b(?:or|and|not|if|at|times|plus|minus|over|more|less|pi|squared|cubed|factorial|dozen"
     r"|hundred|thousand|[mb]illion|halves|thirds|\w+ths|wrong|incorrect)\b",
@@ -48,6 +53,14 @@ def stated_answer(text: str) -> tuple[str, str] | None:
     return with_unit or (alone and (alone, bare)) or None
 
 
+def as_a_number(text: str) -> str | None:
+    """A table's right answer, if it is a number with a unit, or in a program's notation."""
+    if re.fullmatch(r"-?\d+(?:\.\d+)?[eE][+-]?\d{1,2}", text):
+        return f"{Decimal(text):f}"
+    has_unit = re.fullmatch(rf"\$?{DECIMAL} (?:[A-Za-z ]{{4,}}|{SHORT_UNIT.pattern})", text)
+    return _number(text)[0] if has_unit else None
+
+
 def _number(text: str) -> tuple[str | None, str]:
     """Without commas or needless zeros, and the words that follow it."""
     if len(text) > MAX_LENGTH:
@@ -58,7 +71,10 @@ def _number(text: str) -> tuple[str | None, str]:
     if not (found := NUMBER.fullmatch(bare)):
         return None, ""
     unit = found[2]
-    is_factor = len(unit) == 1 and unit != "m" and bare[found.start(2) - 1] != " "  # 33N, not 33 N
+    is_attached = bare[found.start(2) - 1] != " "
+    # 33N and 2xy are products, and 33 N and 2cm are not.
+    is_short = len(unit) <= 3 if is_attached else len(unit) == 2 and unit.isalpha()
+    is_factor = is_short and not SHORT_UNIT.fullmatch(unit) and f"{unit}}}" not in text
     if unit and (is_factor or CHANGES_THE_VALUE.search(unit) or not UNIT.fullmatch(unit)):
         return None, ""
     whole, _, decimals = found[1].replace(",", "").partition(".")

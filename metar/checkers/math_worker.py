@@ -8,6 +8,7 @@ import logging
 import resource
 import signal
 import sys
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -20,7 +21,11 @@ MEMORY_BYTES = 1 << 30
 @lru_cache(maxsize=4096)
 def parsed(answer: str) -> Any:
     """As LaTeX alone: math-verify reads anything else with Python's `eval`."""
-    return parse(f"$\\boxed{{{answer}}}$", [LatexExtractionConfig()], parsing_timeout=0)
+    # Its list of units has `ab`, so it would take 2ab for 2.
+    units = any(command in answer for command in ("\\text", "\\mbox", "\\mathrm"))
+    latex = LatexExtractionConfig()
+    latex = replace(latex, normalization_config=replace(latex.normalization_config, units=units))
+    return parse(f"$\\boxed{{{answer}}}$", [latex], parsing_timeout=0)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import threading
 from fractions import Fraction
 from functools import cache, lru_cache
 
-from metar.checkers.math_answer import DECIMAL
+from metar.checkers.math_answer import DECIMAL, as_a_number
 from metar.errors import MetarError
 from metar.final_answer import last_boxed, unwrapped
 
@@ -24,7 +24,7 @@ def right_answer(given: str) -> str:
     if "####" in given:
         return given.rpartition("####")[2].strip()
     boxed = last_boxed(given)
-    return boxed.text if boxed else given
+    return boxed.text if boxed else as_a_number(given) or given
 
 
 @lru_cache(maxsize=1 << 16)

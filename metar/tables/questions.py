@@ -20,6 +20,7 @@ from metar.tables.rows import heading
 
 AS_IT_IS: Template = [{"user": "{{ question }}"}]
 LETTERS = string.ascii_uppercase
+TEXTS = {"question", "id", "task", "split", "aliases"}
 
 Row = dict[str, Any]
 
@@ -54,6 +55,8 @@ def read_items(settings: Settings, table: QuestionTable) -> list[Item]:
         own.load(table.checker_file)
     if table.checker == "multiple_choice":
         _letter_the_options(path, rows)
+    elif table.checker == "math":
+        _refuse_decimal_commas(path, rows)
     items: dict[str, Item] = {}
     for number, row in rows.items():
         if (split := (row.get("split") or "").lower()) not in ("train", "test", ""):
@@ -90,24 +93,35 @@ def _named_rows(path: Path, table: QuestionTable) -> dict[int, Row]:
     }
     required = [columns[name][0] for name in needed]
     everything = [each for owns in columns.values() for each in owns]
-    rows = {}
+    rows, empty = {}, {each for name in table.columns for each in columns[name]}
     for number, raw in read_rows(path, required, [c for c in everything if c not in required]):
+        empty = {each for each in empty if raw.get(each) in (None, "", [])}
         row = {
             name: [raw.get(c) for c in owns] if len(owns) > 1 else raw.get(owns[0])
             for name, owns in columns.items()
         }
-        for name in {"question", "id", "task", "split", "aliases", *needed} & row.keys() - {
-            "options"
-        }:
+        for name in (TEXTS | {*needed}) & row.keys() - {"options"}:
             try:
                 row[name] = read_cell(name, row[name])
             except ValueError as error:
                 raise fault(path, number, f"{given[name]} {error}") from error
         rows[number] = row
-    for name in table.columns:
-        if not any(row[name] not in (None, []) for row in rows.values()):
-            raise MetarError(f"{path} has no column {given[name]!r}, or it is empty.")
+    if empty:
+        raise MetarError(f"{path} has no column {min(empty)!r}, or it is empty.")
     return rows
+
+
+def _refuse_decimal_commas(path: Path, rows: dict[int, Row]) -> None:
+    """Among LaTeX, 3,5 is two numbers."""
+    if not any("\\" in row["answer"] for row in rows.values()):
+        for number, row in rows.items():
+            if re.fullmatch(r"-?[\d.]+,(?:\d\d?|\d{4,})", row["answer"]):
+                raise fault(
+                    path,
+                    number,
+                    f"{row['answer']} could be one number or two. Write a decimal point, or a "
+                    "space after the comma.",
+                )
 
 
 def _letter_the_options(path: Path, rows: dict[int, Row]) -> None:
