@@ -5,6 +5,7 @@ SymPy can spend hours inside one multiplication, where math-verify's own alarm i
 
 import json
 import logging
+import re
 import resource
 import signal
 import sys
@@ -16,13 +17,14 @@ from math_verify import LatexExtractionConfig, parse, verify
 
 CPU_SECONDS = 5  # not by the clock, so that a busy machine gives the same verdicts
 MEMORY_BYTES = 1 << 30
+IN_WORDS = re.compile(r"\\(?:text|mbox|mathrm)|(?<![\\a-z])[a-z]{4}| (?:[ckm]m|kg|ft)\b")
 
 
 @lru_cache(maxsize=4096)
 def parsed(answer: str) -> Any:
     """As LaTeX alone: math-verify reads anything else with Python's `eval`."""
     # Its list of units has `ab`, so it would take 2ab for 2.
-    units = any(command in answer for command in ("\\text", "\\mbox", "\\mathrm"))
+    units = bool(IN_WORDS.search(answer))
     latex = LatexExtractionConfig()
     latex = replace(latex, normalization_config=replace(latex.normalization_config, units=units))
     return parse(f"$\\boxed{{{answer}}}$", [latex], parsing_timeout=0)
