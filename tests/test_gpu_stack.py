@@ -25,7 +25,7 @@ import json, sys
 from vllm.platforms import current_platform
 current_platform.device_type = "cuda"  # the parser's defaults ask for it
 from vllm.entrypoints.openai.chat_completion.protocol import ChatCompletionRequest
-from vllm.entrypoints.openai.cli_args import make_arg_parser, validate_parsed_serve_args
+from vllm.entrypoints.common.cli_args import make_arg_parser, validate_parsed_serve_args
 from vllm.utils.argparse_utils import FlexibleArgumentParser
 import vllm.entrypoints.cli.main
 arguments, body = json.loads(sys.argv[1])

@@ -12,8 +12,11 @@ from support.shapes import write_shape
 from support.study import ROOT, settings_with
 from support.tiny_model import riddles_about, train_tiny
 
+from metar import paths
+from metar.analysis.figures.curves import of_every_run
 from metar.errors import MetarError
 from metar.evaluation.rows import table2
+from metar.files import write_parquet
 from metar.training.data import write_training_data
 from metar.training.plugins.compare_weights import are_equal
 
@@ -168,6 +171,17 @@ def test_each_source_gets_its_share_and_none_loses_a_row(study):
     counts = Counter(json.loads(row["key"])["question"] for row in rows)
     assert counts == {f"few {n}": 10 for n in range(3)} | {f"many {n}": 1 for n in range(10)}
     assert pl.read_parquet(study.folder / "test")["data_source"].to_list() == ["few", "many"]
+
+
+def test_runs_on_other_data_share_a_figure(study):
+    sums = RUN | {"name": "sums", "data": {"source": "sums.csv", "checker": "math"}}
+    study.set("training.runs", [RUN, sums])
+    for name, more in (("lr", {}), ("sums", {"accuracy_sums": 0.5})):
+        write_parquet(pl.DataFrame({"step": 1, **more}), paths.METRICS.at(study.settings, run=name))
+    assert of_every_run(study.settings, paths.METRICS)["variant", "accuracy_sums"].rows() == [
+        ("dynamic sampling, data: riddles", None),
+        ("dynamic sampling, data: sums", 0.5),
+    ]
 
 
 def test_the_8b_model_fits_one_gpu_only_with_lora(study):

@@ -16,7 +16,7 @@ LEGEND_LETTERS = 105  # across the page
 
 
 def of_every_run(settings: Settings, file: paths.ResultPath) -> pl.DataFrame:
-    return pl.concat(
+    tables = (
         read(settings, file, run=run.name).select(
             pl.lit(run.name).alias("run"),
             pl.lit(run.backbone).alias("backbone"),
@@ -25,6 +25,7 @@ def of_every_run(settings: Settings, file: paths.ResultPath) -> pl.DataFrame:
         )
         for run in settings.training.runs
     )
+    return pl.concat(tables, how="diagonal")  # a mixture has a column for each source
 
 
 def draw_curves(table: pl.DataFrame, figure: Figure, measures: dict[str, str]) -> None:
