@@ -20,7 +20,7 @@ rule figure:
 
 rule figures:
     input:
-        [paths.FIGURE.fill(name=name, format="pdf") for name in FIGURES],
+        [paths.FIGURE.fill(name=name, format="pdf") for name in catalogue.shown_figures(settings)],
     localrule: True
 
 

@@ -41,6 +41,17 @@ def items(path, checker, **others):
         (r"\boxed{25\%}", "25", True),
         (r"\boxed{-2, 1}", "1,-2", True),
         (r"\boxed{2xy}", "2yx", True),
+        (r"\boxed{2\pi x^2}", "2*pi*x**2", True),
+        (r"\boxed{\sqrt{2}}", "√2", True),
+        (r"\boxed{1.5}", "1 1/2", True),
+        (r"\boxed{0.5}", "½", True),
+        (r"\boxed{1000}", "1 000", True),
+        (r"\boxed{50\%}", "50%", True),
+        (r"\boxed{\text{East}}", "east", True),
+        (r"\boxed{seat}", "east", False),
+        (r"\boxed{52_9}", "52_8", False),
+        (r"\boxed{1:10}", "3:30", False),
+        (r"\boxed{0.0000004}", "0.0000001", False),
         (r"\boxed{2xy}", "2", False),
         (r"\boxed{2 ab}", "2", False),
         (r"\boxed{5cm}", "5", True),
@@ -75,6 +86,11 @@ def test_right_answers_as_spreadsheets_write_them(tmp_path):
     path.write_text("question;answer\na;3,5")
     with pytest.raises(MetarError, match=r"row 2.*3,5 could be one number or two"):
         items(path, "math")
+
+
+def test_a_split_is_found_by_its_name_and_all_columns_tell_rows_apart(tmp_path):
+    (tmp_path / "a.csv").write_text("question,answer,Split\nq,1,train\nq,1,validation")
+    assert [item.split for item in items(tmp_path / "a.csv", "math")] == ["train", "test"]
 
 
 def test_no_answer_is_executed_or_outlasts_its_limits(tmp_path):
@@ -166,6 +182,7 @@ def test_options_and_answers_in_their_usual_forms(tmp_path, rows, columns):
             "row 3.* the id '1' too",
         ),
         ("question,a,b,answer\nq,x,y,A", {"options": ["a", "b", "c"]}, "no column 'c'"),
+        ("question,options,answer\nq,P(A|B)|P(B),A", {}, "may be part of an option"),
         ("problem,options,answer\nq,x|y,A", {}, "question"),
     ],
 )

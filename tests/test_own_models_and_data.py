@@ -8,17 +8,21 @@ import pytest
 import torch
 import transformers
 import yaml
+from safetensors.torch import load_file, save_file
 from support.shapes import write_shape
 from support.study import ROOT, settings_with
 from support.tiny_model import riddles_about, train_tiny
 
 from metar import paths
 from metar.analysis.figures.curves import of_every_run
+from metar.checkers import own
 from metar.errors import MetarError
 from metar.evaluation.rows import table2
 from metar.files import write_parquet
+from metar.models.weights import base_of_adapter
 from metar.training.data import write_training_data
 from metar.training.plugins.compare_weights import are_equal
+from metar.training.plugins.reward import reward
 
 TABLE = "results/table2.csv"
 RUN = {"name": "lr", "backbone": "qwen3-8b", "steps": 1}
@@ -57,12 +61,13 @@ def test_two_endpoints_are_compared_on_a_users_own_tables(study, server):
         return rf"\boxed{{\frac{{{2 * int(prompt.split()[0]) + 2 * (model == 'strong')}}}{{2}}}}"
 
     server.script = script
-    assert study.planned("results/report.html") == {
+    assert study.planned("results/report.html", "figures") == {
         "questions",
         "ask_endpoint",
         "scores",
         "table2",
         "figure",
+        "figures",
         "report",
     }
     study.run("results/report.html")
@@ -108,6 +113,10 @@ def test_an_adapter_is_its_base_with_its_change(study, tiny_model):
         ("tiny", 0),
         ("tuned", 100),
     ]
+
+    file = study.folder / "my-lora/adapter_model.safetensors"
+    save_file({k.replace("layers", "blocks"): v for k, v in load_file(file).items()}, file)
+    assert "missing adapter keys" in study.run(TABLE, succeeds=False)
 
 
 def test_a_sweep_has_stable_names_and_its_seeds_are_pooled():
@@ -184,6 +193,15 @@ def test_runs_on_other_data_share_a_figure(study):
     ]
 
 
+def test_a_fault_of_a_users_reward_is_left_for_the_run_to_report(tmp_path, tiny_model):
+    (file := tmp_path / "mine.py").write_text("def check(response, row):\n    return row['x']")
+    name, stop = own.name_of(file), tmp_path / "stop"
+    info = {"checker": name, "key": "{}", "aliases": []}
+    with pytest.raises(MetarError):
+        reward("a", "", info, "exact", str(tiny_model), False, None, {name: str(file)}, str(stop))
+    assert "mine.py, line 2: KeyError" in stop.read_text()
+
+
 def test_the_8b_model_fits_one_gpu_only_with_lora(study):
     study.config = yaml.safe_load((ROOT / "metar/configs/one-gpu-lora.yaml").read_text())
     study.config["models"]["qwen3-8b"]["weights"] = str(
@@ -213,14 +231,16 @@ def test_an_export_is_compared_with_its_backbone_in_its_own_precision(tmp_path, 
 def test_lora_on_a_mixture_is_resumed_merged_and_reported_for_each_source(study, tiny_model):
     train_tiny(study, tiny_model)
     riddles_about(study, "cats")
-    (study.folder / "pets.csv").write_text("question\n" + "\n".join(f"{x} m n" for x in "efghijkl"))
+    (study.folder / "pets.csv").write_text(
+        "\n".join(["question", "m " * 40, *(f"{x} m n" for x in "efghijkl")])
+    )
     (study.folder / "cat.py").write_text(
         "def check(response, row):\n    return 'cat' in response\n"
     )
     data = [{"source": "riddles"}, {"source": "pets.csv", "checker": "cat.py"}]
     run = {"name": "mix", "backbone": "tiny", "steps": 2, "data": data, "lora": {"rank": 4}}
     study.config["training"] |= {"learning_rate": 0.01, "runs": [run]}
-    study.run("results/training/mix/metrics.parquet")
+    assert "1 of the 9 rows of pets" in study.run("results/training/mix/metrics.parquet")
     run["steps"] = 4
     targets = (TABLE, "results/figures/sources.csv", "results/quality/overlap.csv")
     assert "starting verl at step 2" in study.run(*targets)
@@ -234,3 +254,6 @@ def test_lora_on_a_mixture_is_resumed_merged_and_reported_for_each_source(study,
     )
     original = transformers.AutoModelForCausalLM.from_pretrained(tiny_model).bfloat16()
     assert exported.lm_head.weight.equal(original.lm_head.weight)  # only the adapter was trained
+    adapter = study.results / "training/mix/model/lora_adapter"
+    study.set("models.again.weights", str(adapter))
+    assert base_of_adapter(study.settings.models["again"], adapter).folder == tiny_model

@@ -119,6 +119,11 @@ def figures(settings: Settings) -> dict[str, list[ResultPath]]:
     return riddle_figures(settings) | training_figures(settings)
 
 
+def shown_figures(settings: Settings) -> dict[str, list[ResultPath]]:
+    """A study that needs no riddles makes none for the sake of their figures."""
+    return figures(settings) if has_own_riddles(settings) else training_figures(settings)
+
+
 def has_own_riddles(settings: Settings) -> bool:
     """Whether the study has a dataset of its own, and not only runs with their own `data`."""
     asks_held_out = any(is_held_out(settings, name) for name in settings.evaluation.benchmarks)

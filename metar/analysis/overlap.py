@@ -69,6 +69,7 @@ def _training_rows(settings: Settings) -> pl.DataFrame:
 class TrainedOn:
     def __init__(self, riddles: pl.DataFrame) -> None:
         self.answers, self.runs = riddles["answer"], word_runs(riddles["riddle"])
+        self.by_text = dict(zip(riddles["riddle"], self.answers, strict=True))
         names = riddles.filter("is_a_name")["answer"]
         self.by_spelling = {form: answer for answer in names for form in spellings(answer)}
         self.by_name = {normalise(answer): answer for answer in names}
@@ -80,7 +81,10 @@ class TrainedOn:
         pairs = similar_pairs(word_runs(pl.Series(texts)), self.runs)
         pairs = pairs.unique("one", keep="first", maintain_order=True)
         rows = [(ids[one], "wording", self.answers[other]) for one, other, _ in pairs.rows()]
-        for id, key in zip(ids, keys, strict=True):
+        found = {id for id, *_ in rows}
+        for id, key, text in zip(ids, keys, texts, strict=True):
+            if text in self.by_text and id not in found:  # too short, or too like many others
+                rows.append((id, "wording", self.by_text[text]))
             if answer := self._answer_like(_right(key)):
                 rows.append((id, "answer", answer))
         schema = dict.fromkeys(["id", "shares", "training_answer"], pl.String)

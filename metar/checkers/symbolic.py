@@ -7,13 +7,30 @@ import sys
 import threading
 from fractions import Fraction
 from functools import cache, lru_cache
+from typing import Any
+from unicodedata import normalize
 
 from metar.checkers.math_answer import DECIMAL, as_a_number
 from metar.errors import MetarError
 from metar.final_answer import last_boxed, unwrapped
+from metar.final_answer.markup import plain
 
 MAX_LENGTH = 500
 FRACTION = re.compile(r"(-?)\\[dt]?frac\{(\d+)\}\{([1-9]\d*)\}|(-?)(\d+)/([1-9]\d*)")
+AS_WRITTEN = re.compile(r"[A-Za-z]{4,}|\d\d?:\d\d")
+BASE = re.compile(r"(?<=\d)_\{?(\d+)")
+TYPED: dict[str, Any] = {
+    r"\*\*": "^",
+    r"(?<!\\)%": r"\\%",
+    r"(?<![\\a-z])pi\b|π": r"\\pi ",
+    r"(?:(?<!\\)sqrt|√)\(([^()]*)\)": r"\\sqrt{\1}",
+    r"√(\d+|[a-z])": r"\\sqrt{\1}",
+    r"^(-?\d+) (\d+)/(\d+)$": r"\1\\frac{\2}{\3}",
+    r"(?<=\d) (?=\d{3}\b)": "",
+    r"[¼-¾⅐-⅞]": lambda found: (
+        r"\frac{" + normalize("NFKD", found[0]).replace("\u2044", "}{") + "}"
+    ),
+}
 ROUNDING = Fraction(1, 10**5)  # math-verify compares decimals to six places
 
 _one_at_a_time = threading.Lock()  # verl asks for rewards from many threads
@@ -34,9 +51,23 @@ def is_equal(answer: str, right: str) -> bool:
     if max(len(answer), len(right)) > MAX_LENGTH:
         return False
     one, other = _number(answer), _number(right)
-    if one is not None and other is not None and not 0 < abs(one - other) < ROUNDING:
-        return one == other
-    return _ask_the_worker(answer, right)
+    if one is not None and other is not None:
+        is_near = 0 < abs(one - other) < ROUNDING * min(1, abs(other))
+        return _ask_the_worker(answer, right) if is_near else one == other
+    # math-verify takes a word for a product, a time for a ratio, and drops a number's base.
+    forms = [AS_WRITTEN.fullmatch("".join(plain(text).split())) for text in (answer, right)]
+    if forms[0] and forms[1]:
+        return forms[0][0].casefold() == forms[1][0].casefold()
+    if len({base for text in (answer, right) for base in BASE.findall(text)}) > 1:
+        return False
+    return _ask_the_worker(_as_latex(answer), _as_latex(right))
+
+
+def _as_latex(text: str) -> str:
+    """From the ways in which people and programs type a formula."""
+    for typed, latex in TYPED.items():
+        text = re.sub(typed, latex, text)
+    return text
 
 
 def _number(text: str) -> Fraction | None:

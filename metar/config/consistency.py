@@ -47,6 +47,8 @@ def _repeated_names(settings: Settings) -> Iterator[str]:
         "training.runs": [run.name for run in settings.training.runs],
         "evaluation.benchmarks": settings.evaluation.benchmarks,
     }
+    for name in {"model", "overall", "note"} & {*settings.evaluation.benchmarks}:
+        yield f"evaluation.benchmarks: the tables have a column {name!r} of their own. Rename it"
     for key, names in lists.items():
         yield from (
             f"{key}: {name!r} is listed twice" for name, n in Counter(names).items() if n > 1

@@ -48,7 +48,9 @@ class QuestionTable(Section):
             else ()
         )
         for name in self.columns.keys() - known - {*used} if not self.checker_file else ():
-            raise ValueError(f"columns: {unknown('name', name, known)}")
+            raise ValueError(
+                f"columns: {unknown('name', name, known)}. Any other needs a `prompt` that uses it"
+            )
         if self.prompt and self.checker == "multiple_choice" and "options" not in used:
             raise ValueError("the prompt never uses {{ options }}")
         return self

@@ -15,6 +15,7 @@ from typing import Any
 
 import torch
 import transformers
+from transformers.masking_utils import sdpa_mask
 
 from metar.errors import MetarError
 from metar.models.precision import has_fast_bfloat16
@@ -55,9 +56,22 @@ def load_model(folder: Path | str) -> Any:
             "and SmolLM. Serve this one yourself, and list it as an endpoint."
         )
     dtype = torch.bfloat16 if has_fast_bfloat16() else torch.float32
+    transformers.AttentionInterface.register("grouped_sdpa", _grouped_attention)
+    transformers.AttentionMaskInterface.register("grouped_sdpa", sdpa_mask)
     return transformers.AutoModelForCausalLM.from_pretrained(
-        folder, dtype=dtype, attn_implementation="sdpa"
+        folder, dtype=dtype, attn_implementation="grouped_sdpa"
     )
+
+
+def _grouped_attention(
+    _: Any, query: Any, key: Any, value: Any, mask: Any, scaling: float, **__: Any
+) -> tuple[torch.Tensor, None]:
+    """Given a mask, the stock function copies the whole cache for each head that shares it."""
+    is_causal = mask is None and query.shape[2] > 1
+    output = torch.nn.functional.scaled_dot_product_attention(
+        query, key, value, mask, is_causal=is_causal, scale=scaling, enable_gqa=True
+    )
+    return output.transpose(1, 2).contiguous(), None
 
 
 def stop_tokens(model: Any, tokenizer: Any) -> set[int]:

@@ -34,12 +34,7 @@ def role_params(job: Job) -> Params:
 
 
 def prompt_params(settings: Settings, *names: str) -> Params:
-    """A shipped prompt is given as its file, and so counts as code."""
-    templates = {name: getattr(settings.prompts, name) for name in names}
-    return {
-        f"prompts.{name}": prompts.file(name) if prompts.is_shipped(name, each) else [each]
-        for name, each in templates.items()
-    }
+    return {f"prompts.{n}": prompts.as_param(n, getattr(settings.prompts, n)) for n in names}
 
 
 def role_resources(job: Job) -> resources.Resources:

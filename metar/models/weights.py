@@ -51,7 +51,7 @@ def base_of_adapter(entry: Weights, folder: Path | None) -> Weights | None:
 
 
 def merge_adapter(settings: Settings, base: Path, adapter: Path, target: Path, log: Path) -> None:
-    command = [python(settings), "-P", "-m", "metar.models.merge", base, adapter, target]
+    command = [python(settings), "-P", "-m", "metar.merge_adapter", base, adapter, target]
     run_logged(f"Merging {adapter}", list(map(str, command)), variables(settings), log)
 
 

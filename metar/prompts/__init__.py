@@ -61,9 +61,10 @@ def shipped(name: str) -> Template:
     return template
 
 
-def is_shipped(name: str, template: Template) -> bool:
+def as_param(name: str, template: Template) -> Path | list[Template]:
+    """For a step. A shipped prompt is given as its file, and so counts as code."""
     is_copied = studys_copy(name).exists() and not studys_copy(name).samefile(file(name))
-    return not is_copied and template == shipped(name)
+    return file(name) if not is_copied and template == shipped(name) else [template]
 
 
 def from_file(given: Any) -> Any:

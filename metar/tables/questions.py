@@ -1,5 +1,6 @@
 """A user's table of questions, as prompts and as the keys that its checker reads."""
 
+import json
 import re
 import string
 from collections.abc import Callable
@@ -13,13 +14,14 @@ from metar.config import Settings
 from metar.config.question_tables import QuestionTable
 from metar.errors import MetarError
 from metar.files import digest
-from metar.prompts import Messages, Template, render
+from metar.prompts import Messages, Template, as_param, render
 from metar.tables import fault, read_rows
 from metar.tables.cells import printed_list, read_cell
 from metar.tables.rows import heading
 
 AS_IT_IS: Template = [{"user": "{{ question }}"}]
 LETTERS = string.ascii_uppercase
+SPLITS = {"": "", "train": "train"} | dict.fromkeys(["test", "validation", "val", "dev"], "test")
 TEXTS = {"question", "id", "task", "split", "aliases"}
 
 Row = dict[str, Any]
@@ -40,8 +42,10 @@ def template_of(settings: Settings, table: QuestionTable) -> Template:
 
 def question_table_params(settings: Settings, table: QuestionTable, key: str) -> dict[str, Any]:
     """For a step: all that `read_items` reads."""
+    name = table.default_prompt
     return {
-        key: [table.model_dump(exclude={"repeats"}), template_of(settings, table)],
+        key: table.model_dump(exclude={"repeats"}),
+        f"{key}.prompt": name and as_param(name, template_of(settings, table)),
         f"{key}.source": hub.as_param(table.source),
         f"{key}.checker": table.checker_file,
         f"{key}.matching": settings.matching if table.checker == "match" else None,
@@ -59,10 +63,10 @@ def read_items(settings: Settings, table: QuestionTable) -> list[Item]:
         _refuse_decimal_commas(path, rows)
     items: dict[str, Item] = {}
     for number, row in rows.items():
-        if (split := (row.get("split") or "").lower()) not in ("train", "test", ""):
-            raise fault(path, number, f"split {row['split']!r} is not train or test.")
+        if (split := SPLITS.get((row["split"] or "").lower())) is None:
+            raise fault(path, number, f"split {row['split']!r} is not train, validation or test.")
         key = _key(settings, table, row)
-        id = row.get("id") or digest([row["question"], row.get("options"), row.get("answer")])[:12]
+        id = row.get("id") or digest(json.dumps(row, default=str))[:12]
         item = Item(id, render(template, **row), key, row.get("task") or "", split)
         if items.setdefault(id, item) != item:  # a row that is only repeated counts once
             raise fault(path, number, f"an earlier row has the id {id!r} too, and differs.")
@@ -85,7 +89,7 @@ def _named_rows(path: Path, table: QuestionTable) -> dict[int, Row]:
     """By their place in the file, with METAR's names for the columns."""
     needed = ["question", *([] if table.checker_file else ["answer"])]
     needed += ["options"] * (table.checker == "multiple_choice")
-    found = ["answer", *["aliases"] * (table.checker == "match")]  # if the table has them
+    found = ["answer", "split", *["aliases"] * (table.checker == "match")]  # if the table has them
     given = {name: name for name in (*needed, *found)} | table.columns
     columns = {
         name: [heading(c) for c in ([own] if isinstance(own, str) else own)]
@@ -128,9 +132,12 @@ def _letter_the_options(path: Path, rows: dict[int, Row]) -> None:
     """The answers may be letters, the options' texts, or places. The whole column decides."""
     labels = {}
     for number, row in rows.items():
+        is_divided = isinstance(row["options"], str) and not printed_list(row["options"])
         labels[number], row["options"] = _options(row["options"])
         if not 2 <= len(row["options"]) <= len(LETTERS):
             raise fault(path, number, "it needs 2 to 26 options, as a list or divided by |.")
+        if is_divided and not all(map(_is_whole, row["options"])):
+            raise fault(path, number, 'a | may be part of an option. Give a list: ["a|b", "c"].')
     readings: dict[str, Callable[[int], list[str]]] = {
         "letters": lambda n: labels[n] or list(LETTERS),
         "the options' texts": lambda n: rows[n]["options"],
@@ -154,6 +161,11 @@ def _letter_the_options(path: Path, rows: dict[int, Row]) -> None:
     for number, row in rows.items():
         row["answer"] = LETTERS[chosen[number] or 0]
         row["options"] = dict(zip(LETTERS, row["options"], strict=False))
+
+
+def _is_whole(option: str) -> bool:
+    opened, closed = (sum(map(option.count, brackets)) for brackets in ("([{", ")]}"))
+    return bool(option) and opened <= closed
 
 
 def _options(given: Any) -> tuple[list[str], list[str]]:

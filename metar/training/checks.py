@@ -1,5 +1,7 @@
 """What is found out on the login host, before a training job waits hours in a queue."""
 
+import logging
+import re
 from pathlib import Path
 
 from metar import paths
@@ -26,4 +28,8 @@ def check_run(settings: Settings, run: str, data: Path, output: Path) -> None:
     if has_to_train:
         check_log = paths.LOG.at(settings, name=f"training/{run}/verl-check")
         launch.inspect(f"The check of {run}", "validate_config", arguments, check_log)
+        for line in re.findall(
+            "^Left out: .*", check_log.read_text(errors="replace"), re.MULTILINE
+        ):
+            logging.getLogger(__name__).warning(f"{run}: {line}")
     write_json(arguments, output)

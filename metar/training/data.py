@@ -43,7 +43,10 @@ def write_training_data(
             f"Lower training.batch_size, or give it more {kind}."
         )
     write_parquet(_for_verl(entry, _mixed(entry, to_train)), training)
-    write_parquet(_for_verl(entry, pl.concat(tables).filter(split="test")), held_out)
+    tested = pl.concat(tables).filter(split="test")
+    if any(source.checker for source in entry.sources):  # riddles are split by their answers
+        tested = tested.join(pl.concat(to_train), "prompt", "anti", maintain_order="left")
+    write_parquet(_for_verl(entry, tested), held_out)
 
 
 def _of_riddles(settings: Settings, run: Run, dataset: Path) -> pl.DataFrame:

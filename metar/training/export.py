@@ -9,7 +9,7 @@ from metar.cluster.environment import python, variables
 from metar.cluster.processes import run_logged
 from metar.config import Settings
 from metar.errors import MetarError
-from metar.files import atomic_write, read_json
+from metar.files import atomic_write, read_json, write_json
 from metar.models.weights import folder_of, merge_adapter
 from metar.training.checkpoints import Checkpoints, FinalCheckpoint
 
@@ -40,6 +40,10 @@ def export_model(settings: Settings, model: str, checkpoint: Path, folder: Path)
             for weights in [*scratch.glob("merged/model*.safetensors*")]:
                 weights.move_into(scratch)
             shutil.rmtree(scratch / "merged")
+            backbone = settings.backbone(settings.trained[model].run)
+            named = {"base_model_name_or_path": backbone.weights, "revision": backbone.revision}
+            config = adapter / "adapter_config.json"
+            write_json(read_json(config, dict) | named, config)
         _check_changed(settings, model, scratch)
         # Replies are found by a hash of these files, which a newer Transformers must not change.
         for version in VERSION.findall((actor / "huggingface/config.json").read_bytes())[-1:]:

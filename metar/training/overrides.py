@@ -94,6 +94,7 @@ def _dapo(launch: Launch) -> dict[str, Any]:
                 "backbone": launch.backbone,
                 "chat_template_kwargs": template,
                 **({"checker_files": own_checkers} if own_checkers else {}),
+                "stop_file": launch.stop_file,
             },
         },
         "trainer": {

@@ -23,6 +23,7 @@ def reward(
     format_only: bool,
     chat_template_kwargs: Mapping[str, Any] | None = None,
     checker_files: Mapping[str, str] | None = None,
+    stop_file: str | None = None,
     **_: object,
 ) -> dict[str, float]:
     """The `format_only` control rewards any answer. `acc` is whether it is right."""
@@ -30,9 +31,13 @@ def reward(
     name = extra_info.get("checker")
     riddle = {"answer": ground_truth, "aliases": extra_info["aliases"], "matching": matching}
     key = json.loads(extra_info["key"]) if name else riddle
-    score = _checker(name or "match", (checker_files or {}).get(name or ""))(
-        after_reasoning(text), key
-    )
+    try:
+        check = _checker(name or "match", (checker_files or {}).get(name or ""))
+        score = check(after_reasoning(text), key)
+    except MetarError as error:
+        if stop_file:  # verl would bury it in its log
+            Path(stop_file).write_text(f"{error}.")
+        raise
     right = float(score.correct)
     return {"score": float(score.extracted is not None) if format_only else right, "acc": right}
 

@@ -126,7 +126,8 @@ class BoundedSampler(ReplayBuffer):  # type: ignore[misc]
 
     def _stop(self, reason: str) -> RuntimeError:
         message = f"Training stopped at step {self.step}: {reason}"
-        Path(self.options.stop_file).write_text(message)
+        if not (file := Path(self.options.stop_file)).exists():  # the reward may know the cause
+            file.write_text(message)
         return RuntimeError(message)
 
 

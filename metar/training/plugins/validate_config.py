@@ -2,6 +2,7 @@
 
 import sys
 import traceback
+from collections import Counter
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, cast
@@ -78,7 +79,8 @@ def check_prompts(config: Any) -> None:
     data = config.data
     tokenizer = transformers.AutoTokenizer.from_pretrained(config.actor_rollout_ref.model.path)
     with opened_parquet(Path(data.train_files)) as file:
-        prompts = file.read()["prompt"].to_pylist()
+        table = file.read()
+    prompts, sources = (table[name].to_pylist() for name in ("prompt", "data_source"))
     tokens = tokenizer.apply_chat_template(
         prompts, add_generation_prompt=True, return_dict=False, **data.apply_chat_template_kwargs
     )
@@ -87,6 +89,13 @@ def check_prompts(config: Any) -> None:
         sys.exit(
             f"Only {fitting} of {len(prompts)} prompts fit max_prompt_tokens, and a batch is "
             f"{data.train_batch_size}. The longest has {max(map(len, tokens))} tokens."
+        )
+    rows = zip(sources, tokens, strict=True)
+    overlong = Counter(source for source, prompt in rows if len(prompt) > data.max_prompt_length)
+    for source, count in overlong.items():
+        print(
+            f"Left out: {count:,} of the {sources.count(source):,} rows of {source}, which are "
+            f"longer than max_prompt_tokens. The longest prompt has {max(map(len, tokens))} tokens."
         )
 
 

@@ -14,7 +14,9 @@ def merge(base: Path, adapter: Path, target: Path) -> None:
     model = transformers.AutoModelForCausalLM.from_pretrained(base, dtype="auto")
     if len(tokenizer) > model.get_input_embeddings().num_embeddings:  # the adapter added tokens
         model.resize_token_embeddings(len(tokenizer))
-    PeftModel.from_pretrained(model, adapter).merge_and_unload().save_pretrained(target)
+    # By default, PEFT only warns of tensors that fit no layer, and leaves the model as it was.
+    adapted = PeftModel.from_pretrained(model, adapter, strict_adapter_check="error")
+    adapted.merge_and_unload().save_pretrained(target)
     tokenizer.save_pretrained(target)
 
 
