@@ -52,7 +52,7 @@ def is_equal(answer: str, right: str) -> bool:
         return False
     one, other = _number(answer), _number(right)
     if one is not None and other is not None:
-        is_near = 0 < abs(one - other) < ROUNDING * min(1, abs(other))
+        is_near = 0 < abs(one - other) < min(ROUNDING, ROUNDING * abs(other))
         return _ask_the_worker(answer, right) if is_near else one == other
     # math-verify takes a word for a product, a time for a ratio, and drops a number's base.
     forms = [AS_WRITTEN.fullmatch("".join(plain(text).split())) for text in (answer, right)]
