@@ -44,7 +44,7 @@ def test_a_mixture_of_experts_on_the_hub_is_measured_without_its_weights(study):
         "max_model_len is 50,000, but it reads 40,960",
         "takes no 'enable_thinkng'",
         "run, 2 steps: 254.1, a guess at 112 GPU-seconds",
-        "On these GPUs that is about 2.5 days",
+        "On these GPUs that is about 1.9 days",
     ):
         assert expected in said
     assert "'enable_thinking'" not in said

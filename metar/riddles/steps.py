@@ -14,6 +14,7 @@ from metar.models.steps import (
     role_params,
     role_resources,
 )
+from metar.prompts import as_param
 from metar.riddles.dataset import read_riddles
 from metar.riddles.export import export_problems
 from metar.riddles.forecast import forecast, share_revised
@@ -36,10 +37,15 @@ def _round_roles(job: Job) -> list[Role]:
 
 
 def _round_params(job: Job) -> Params:
+    prompts = job.settings.for_rounds_of(job["kind"]).prompts
     rules = {"solvers", "max_pass_rate", "review_margin", "only_cached"}
     return {
         "riddles": job.settings.riddles.model_dump(include=rules),
         "roles": job.roles,
+        **{
+            role.stage: as_param(role.prompts[0], getattr(prompts, role.stage))
+            for role in job.roles
+        },
         "matching": job.settings.matching,
         **role_params(job),
     }
