@@ -2,7 +2,7 @@ PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
-.PHONY: install cpu gpu demo test test-vllm test-cluster test-faults test-gpu test-gpu-stack perf-rollouts check format
+.PHONY: install cpu gpu demo test test-vllm test-cluster test-slow test-faults test-gpu test-gpu-stack perf-rollouts check format
 
 install: .venv/.base  ## enough for Wikidata, endpoints, planning, and a cluster's login host
 cpu: .venv/.cpu       ## and local weights and training on a CPU
@@ -16,11 +16,14 @@ demo: cpu
 test: cpu .venv/.dev
 	$(BIN)/pytest --numprocesses=2 --dist=loadgroup
 
-test-vllm: cpu .venv/.dev .venv/.vllm  ## the GPU path, with real vLLM on the CPU; as root, on a cluster too
+test-vllm: cpu .venv/.dev .venv/.vllm  ## the GPU path, with real vLLM on the CPU
 	$(BIN)/pytest -m vllm
 
 test-cluster: cpu .venv/.dev  ## as root, on Debian
 	$(BIN)/pytest -m cluster
+
+test-slow: cpu .venv/.dev .venv/.vllm  ## likewise: the longest trainings, which CI leaves out
+	$(BIN)/pytest -m slow
 
 test-faults: cpu .venv/.dev .venv/.vllm  ## likewise: crashed nodes, time limits, cancels, kills and full disks
 	$(BIN)/pytest -m faults

@@ -120,7 +120,7 @@ def assert_resumed(study, slurm, job, steps):
     wait_until(lambda: not slurm.leftovers())
 
 
-@pytest.mark.vllm
+@pytest.mark.slow
 def test_a_user_of_a_strict_site_trains_on_two_nodes_and_gets_a_table(users_study):
     study = users_study
     with cluster(2, strict=True) as slurm:

@@ -227,7 +227,7 @@ def test_an_export_is_compared_with_its_backbone_in_its_own_precision(tmp_path, 
     assert not are_equal(tiny_model, tmp_path)
 
 
-@pytest.mark.xdist_group("ray")
+@pytest.mark.slow
 def test_lora_on_a_mixture_is_resumed_merged_and_reported_for_each_source(study, tiny_model):
     train_tiny(study, tiny_model)
     riddles_about(study, "cats")

@@ -154,7 +154,7 @@ def test_a_study_of_0_2_1_opens_with_no_new_call_or_step_under_any_name(stored, 
     assert stored.table("training/renamed/metrics.parquet")["step"].to_list() == [1, 2]
 
 
-@pytest.mark.xdist_group("ray")
+@pytest.mark.slow
 def test_its_checkpoint_is_trained_on_and_its_old_end_is_kept(stored):
     run = stored.config["training"]["runs"][0]
     stored.run(METRICS)
