@@ -55,6 +55,7 @@ def test_training_raises_accuracy_and_is_not_repeated(study):
     assert study.table("training/trained/metrics.parquet").equals(metrics)
 
 
+@pytest.mark.slow
 def test_a_run_with_skipping_is_carried_on_and_reported_beside_its_control(study, tiny_model):
     riddles_about(study, "cats")
     with (study.folder / "riddles.csv").open("a") as file:
