@@ -64,6 +64,8 @@ def watch():
         announced = READ.copy()
         run(job, cores)
         strays = [name for name in READ - announced if not re.fullmatch("|".join(HARMLESS), name)]
+        if job.rule == "ask_weights":  # METAR makes an entry of its own for the vLLM that it starts
+            strays = [name for name in strays if not name.startswith("Endpoint.")]
         with Path("settings-read.txt").open("a") as file:
             print(job.rule, *sorted(strays), file=file)
 
