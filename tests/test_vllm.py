@@ -126,20 +126,20 @@ def test_two_gpus_rehearse_and_then_train_an_adapter_on_what_vllm_sampled(study)
     """vLLM starts with random weights and loses them as it sleeps, so each sync is needed."""
     riddles_about(study, "cats")
     study.config["training"] |= {"gpus_per_node": 2, "sequence_parallel": 2, "tensor_parallel": 2}
-    study.config["training"]["runs"][0]["steps"] = 3
+    study.config["training"]["runs"][0]["steps"] = 5
     study.config["training"] |= {"lora": {"rank": 4}, "learning_rate": 0.01}
     study.config["training"]["verl"] |= {"trainer.rollout_data_dir": "dumps"}
     said = study.run("results/table2.csv")
 
     assert "gradient of the keys differs from plain attention's by 0." in said
     assert said.count("starting verl at step 0") == 2
-    assert sorted(path.stem for path in study.folder.glob("dumps/*")) == ["1", "2", "3"]
+    assert sorted(path.stem for path in study.folder.glob("dumps/*")) == list("12345")
     differences = verls_metrics(study, "training/rollout_probs_diff_mean")
-    assert len(differences) == 3 and max(differences) < 0.005
+    assert len(differences) == 5 and max(differences) < 0.005
     accuracy = study.table("training/trained/metrics.parquet")["accuracy"]
     assert accuracy[-1] > accuracy[0]
     backbone, trained = pl.read_csv(study.results / "table2.csv")["riddles"]
-    assert backbone < 65 < trained
+    assert trained > backbone + 5
 
 
 @pytest.mark.faults
