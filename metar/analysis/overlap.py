@@ -51,9 +51,9 @@ def _training_rows(settings: Settings) -> pl.DataFrame:
     tables = {
         source.model_dump_json(exclude={"weight"}): source
         for run in settings.training.runs
-        for source in run.sources
+        for source in run.tables
     }
-    for source in (source for source in tables.values() if source.checker):
+    for source in tables.values():
         keys = [item.key for item in read_items(settings, source) if item.split != "test"]
         rows = [(_question(key), _right(key), source.checker == "match") for key in keys]
         parts.append(

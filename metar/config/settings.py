@@ -191,6 +191,11 @@ class Run(Recipe):
         return self.data if isinstance(self.data, list) else [DataSource(source=RIDDLES)]
 
     @property
+    def tables(self) -> list[DataSource]:
+        """Its sources other than riddles."""
+        return [source for source in self.sources if source.checker]
+
+    @property
     def has_riddles(self) -> bool:
         return any(not source.checker for source in self.sources)
 

@@ -21,7 +21,7 @@ def export_problems(settings: Settings) -> Iterator[str]:
     """Snakemake empties the folder before the job starts."""
     folder = paths.EXPORT.at(settings)
     runs = settings.training.runs
-    tables = [source.source for run in runs for source in run.sources if source.checker]
+    tables = [source.source for run in runs for source in run.tables]
     for source in (settings.riddles.file, *(run.riddle_file for run in runs), *tables):
         if source and Path(source).resolve().is_relative_to(folder.resolve()):
             yield (

@@ -37,14 +37,14 @@ def write_training_data(
     tables = [table.with_columns(label) for table, label in zip(tables, labels, strict=True)]
     to_train = [table.filter(split="train") for table in tables]
     if (count := sum(map(len, to_train))) < entry.batch_size:
-        kind = "questions" if any(source.checker for source in entry.sources) else "riddles"
+        kind = "questions" if entry.tables else "riddles"
         raise MetarError(
             f"{run}: {count} training {kind} do not fill a batch of {entry.batch_size}. "
             f"Lower training.batch_size, or give it more {kind}."
         )
     write_parquet(_for_verl(entry, _mixed(entry, to_train)), training)
     tested = pl.concat(tables).filter(split="test")
-    if any(source.checker for source in entry.sources):  # riddles are split by their answers
+    if entry.tables:  # riddles are split by their answers
         tested = tested.join(pl.concat(to_train), "prompt", "anti", maintain_order="left")
     write_parquet(_for_verl(entry, tested), held_out)
 
@@ -93,11 +93,10 @@ def _mixed(run: Run, tables: list[pl.DataFrame]) -> pl.DataFrame:
 
 def _for_verl(run: Run, table: pl.DataFrame) -> pl.DataFrame:
     """Checkpoints are found by these rows, so riddles alone get no column that they never had."""
-    has_tables = any(source.checker for source in run.sources)
-    more = ["source", "checker", "key"] if has_tables else []
+    more = ["source", "checker", "key"] if run.tables else []
     return table.select(
         *(["pass_rate"] if run.skipping else []),  # only then does it shape the weights
-        data_source=pl.col("source") if has_tables else pl.repeat("riddles", pl.len()),
+        data_source=pl.col("source") if run.tables else pl.repeat("riddles", pl.len()),
         prompt="prompt",
         reward_model=pl.struct(style=pl.lit("rule"), ground_truth="answer"),
         extra_info=pl.struct("aliases", *more, index=pl.int_range(pl.len())),

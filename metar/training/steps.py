@@ -47,13 +47,13 @@ def _data_params(job: Job) -> Params:
 
 def tables_params(settings: Settings, run: Run) -> Params:
     params: Params = {}
-    for source in (source for source in run.sources if source.checker):
+    for source in run.tables:
         params |= question_table_params(settings, source, f"{run.name}'s data {source.label}")
     return params
 
 
 def _data_problems(job: Job) -> Iterator[str]:
-    for source in (source for source in _run(job).sources if source.checker):
+    for source in _run(job).tables:
         yield from failure_of(read_items, job.settings, source)
 
 
