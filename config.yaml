@@ -6,6 +6,7 @@ results: results
 # All that is large or dear: dumps, weights, checkpoints, model replies. Point it at scratch space
 # that every node can reach, and keep `replies/`: it is what you have paid for.
 cache: cache
+language: en # of the answers and the riddles, as a BCP 47 tag such as de or zh; see docs/languages.md
 
 # Your site. Nothing here changes a result, so editing it reruns nothing.
 compute:
@@ -128,6 +129,7 @@ prompts:
   multiple_choice: null
   math: null
   match: null
+  metaphors: null
   aime: null
   korbench: null
   literal_draft: null # these four take the others' places for the `literal` control
@@ -142,6 +144,8 @@ riddles:
   # Mix families and strengths: a riddle passes when some solve it and some do not. Stronger solvers
   # make harder riddles. None may be the generator, reviewer or reviser.
   solvers: [gpt-6.1-terra, deepseek-v4.1-flash, deepseek-r1, gpt-oss-120b, gpt-6-luna, llama-3.3-70b]
+  per_answer: 1 # riddles for each answer. Each further one takes its images from another field
+  imagery: null # those fields, such as [sailing, music]; null is metar/riddles/imagery.txt
   max_rounds: 10 # trials of a riddle, its first draft included. A round with nobody left is free
   max_pass_rate: 0.9 # θ: the largest share of solvers that may be right. Lower is harder
   max_unusable_share: 0.75 # stop if more of a model's replies are refused, cut off or untagged. 1 never stops
@@ -149,8 +153,13 @@ riddles:
   # For a small reviewer on a CPU, which says "true" too readily: it judges one answer at a time, and
   # accepts only if the logit of "true" leads that of "false" by more than this. null: a free reply.
   review_margin: null
+  judge: null # says which clues are figurative, for results/quality/metaphors.parquet. null is the reviewer
+  min_figurative: null # 0.5 sends a riddle back to the reviser unless half its clues are figurative
   holdout: 0.05 # share of answers whose riddles are kept out of training; the paper has none
   file: null # ready riddles instead of generated ones: riddle, answer. A path, an export's folder, or hf://datasets/OWNER/NAME/FILE
+  edits: null # your table of changes: `answer` or `id`, and any of `drop`, `riddle` and `aliases`
+  probe_limit: null # results/difficulty/MODEL.parquet asks a fixed random sample of this many; null asks all
+  license: null # for the export's card, by the hub's name for it, such as cc-by-4.0
 
 training: # the paper's Table 11. Any of these can be set again in a run
   nodes: 1

@@ -73,6 +73,8 @@ class Step:
     """Settings that it can never work with. They are refused whatever the target."""
     problems: Callable[[Job], Iterable[str]] = _nothing
     """What would stop it, as far as that is known before anything runs."""
+    notes: Callable[[Job], Iterable[str]] = _nothing
+    """What the user should hear before it runs, though it stops nothing."""
     packages: Callable[[Job], Iterable[str]] = _nothing
     """That the environment for weights must have, beyond what its models need."""
     disk_bytes: Callable[[Job], float] = lambda _: 0
@@ -144,6 +146,11 @@ def steps_of(stage: str) -> dict[str, Step]:
 
 def stage_of(rule: str) -> str:
     return next(stage for stage in STAGES if rule in steps_of(stage))
+
+
+def language_params(settings: Settings) -> Params:
+    """English leaves no trace, so what was made before there were other languages stands."""
+    return {} if settings.language == "en" else {"language": settings.language}
 
 
 def supplied_in(param: object) -> list[Path]:

@@ -14,7 +14,7 @@ from metar.analysis.embedder import chunks, embed
 from metar.analysis.overlap import TrainedOn
 from metar.analysis.quality import evenness
 from metar.analysis.report.provenance import settings_text
-from metar.analysis.similarity import similar_pairs, word_runs
+from metar.similarity import similar_pairs, word_runs
 
 MARKUP = '</script><img src=x onerror="document.title=1"><b>bold</b>'
 ANSWERS = """answer,h1,h2,h3

@@ -9,6 +9,7 @@ from metar.evaluation.rows import TABLES, models_in
 from metar.paths import ResultPath
 
 SHOWN_SETTINGS = {
+    "language",
     "answers",
     "matching",
     "riddles",

@@ -8,13 +8,13 @@ import polars as pl
 
 from metar import paths
 from metar.analysis.catalogue import riddles_trained_on
-from metar.analysis.similarity import similar_pairs, word_runs
 from metar.analysis.trials import read
 from metar.config import Settings
 from metar.evaluation.rows import models_in, table2
 from metar.evaluation.statistics import read_scores
 from metar.files import write_csv
 from metar.matching import normalise, spellings
+from metar.similarity import similar_pairs, word_runs
 from metar.tables.questions import read_items
 
 

@@ -8,11 +8,11 @@ from typing import Any
 import polars as pl
 
 from metar import paths
-from metar.analysis.similarity import similar_pairs, word_runs
 from metar.analysis.trials import all_trials, read
 from metar.config import Settings
 from metar.files import write_csv
 from metar.matching import leaks
+from metar.similarity import similar_pairs, word_runs
 
 
 def write_quality(settings: Settings, criteria: Path, near_duplicates: Path) -> None:

@@ -6,12 +6,13 @@ from metar.analysis.catalogue import SHOWN_SETTINGS, analysed_run, riddle_figure
 from metar.cluster import resources
 from metar.evaluation.steps import benchmark_modules, benchmark_params, rows_params
 from metar.models.steps import hub_sizes
-from metar.step import Job, Params, Step
+from metar.step import Job, Params, Step, language_params
 from metar.training.steps import tables_params
 
 
 def _riddles_params(job: Job) -> Params:
-    return {"riddles": job.settings.riddles.model_dump(include={"file", "max_rounds", "solvers"})}
+    shaping = job.settings.riddles.model_dump(include={"file", "max_rounds", "solvers"})
+    return {"riddles": shaping} | language_params(job.settings)
 
 
 def _sample_params(job: Job) -> Params:

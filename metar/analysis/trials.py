@@ -4,6 +4,7 @@ import polars as pl
 
 from metar import paths
 from metar.config import Settings
+from metar.riddles.history import read_trials
 
 
 def read(settings: Settings, path: paths.ResultPath, **wildcards: str) -> pl.DataFrame:
@@ -11,4 +12,4 @@ def read(settings: Settings, path: paths.ResultPath, **wildcards: str) -> pl.Dat
 
 
 def all_trials(settings: Settings) -> pl.DataFrame:
-    return pl.concat(read(settings, path) for path in paths.rounds(settings))
+    return read_trials(path.as_input(settings) for path in paths.rounds(settings))

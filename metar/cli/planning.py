@@ -56,6 +56,8 @@ def check(plan: Plan, site: Site) -> None:
         print(
             f"On these GPUs that is about {time}, without the queue and the API calls.", flush=True
         )
+    for note in preflight.notes(jobs):
+        print(note, flush=True)
     if problems:
         raise MetarError.listing("Missing", problems)
     print("Nothing is missing.")

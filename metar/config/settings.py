@@ -13,19 +13,18 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     Tag,
-    ValidationInfo,
-    field_validator,
     model_validator,
 )
 
-from metar import paths, prompts
+from metar import paths
 from metar.config import verl_keys
+from metar.config.language import Language
 from metar.config.models import Model, Weights
+from metar.config.prompt_settings import Prompts
 from metar.config.question_tables import RIDDLES, BenchmarkEntry, DataSource
 from metar.config.section import LocalPath, Name, Section, Source, merge
 from metar.config.sweeps import expanded
 from metar.matching import Matching
-from metar.prompts import Template
 
 Device = Literal["auto", "cpu", "cuda"]
 SlurmName = Annotated[str, Field(pattern=r"^[\w@.,+-]+$", coerce_numbers_to_str=True)]
@@ -82,48 +81,25 @@ class Answers(Section):
     limit: PositiveInt | None
 
 
-class Prompts(Section):
-    taxonomy: Template
-    draft: Template
-    solve: Template
-    review: Template
-    revise: Template
-    multiple_choice: Template
-    math: Template
-    match: Template
-    aime: Template
-    korbench: Template
-    literal_draft: Template
-    literal_solve: Template
-    literal_review: Template
-    literal_revise: Template
-
-    @field_validator("*", mode="before")
-    @classmethod
-    def _read_file(cls, given: Any, info: ValidationInfo) -> Any:
-        if given is None and (copy := prompts.studys_copy(str(info.field_name))).exists():
-            given = str(copy)
-        return prompts.shipped(str(info.field_name)) if given is None else prompts.from_file(given)
-
-    @field_validator("*")
-    @classmethod
-    def _check(cls, template: Template, info: ValidationInfo) -> Template:
-        prompts.check(str(info.field_name), template)
-        return template
-
-
 class Riddles(Section):
     generator: Name
     reviewer: Name
     reviser: Name
     solvers: Annotated[list[Name], Field(min_length=1)]
+    per_answer: PositiveInt
+    imagery: Annotated[list[str], Field(min_length=1)] | None
     max_rounds: Annotated[int, Field(ge=1, le=100)]
     max_pass_rate: Annotated[float, Field(gt=0, le=1)]
     max_unusable_share: Annotated[float, Field(gt=0, le=1)]
     only_cached: bool
     review_margin: float | None
+    judge: Name | None
+    min_figurative: Annotated[float, Field(gt=0, le=1)] | None
     holdout: Annotated[float, Field(ge=0, lt=1)]
     file: Source | None
+    edits: LocalPath | None
+    probe_limit: PositiveInt | None
+    license: Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9.-]*$")] | None
 
     def roles(self, round: int) -> list[tuple[str, str]]:
         """Each stage of a round with its model: the writer, the reviewer, then the solvers."""
@@ -260,6 +236,7 @@ class Analysis(Section):
 class Settings(Section):
     results: LocalPath
     cache: LocalPath
+    language: Language
     compute: Compute
     wikidata: Wikidata
     taxonomy: Taxonomy

@@ -45,5 +45,7 @@ class Benchmark:
     """Given the text after the reasoning, and the question's key."""
     for_repeat: Callable[[Question, int, Settings], Question] | None = None
     """For a question that is asked differently each time."""
+    unit: Callable[[Any], str] | None = None
+    """From the key. Questions that share it count as one in the statistics."""
     title: str = ""
     domain: str = ""

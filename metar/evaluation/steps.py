@@ -21,7 +21,7 @@ from metar.models.steps import (
     role_params,
     role_resources,
 )
-from metar.step import Calls, Job, Params, Role, Step, failure_of
+from metar.step import Calls, Job, Params, Role, Step, failure_of, language_params
 from metar.tables.questions import question_table_params
 
 UNKNOWN_QUESTIONS = 1000
@@ -48,6 +48,7 @@ def _questions_params(job: Job) -> Params:
         f"benchmarks.{name}.source": hub.as_param(entry.source),
         **prompt_params(settings, *filter(None, [definition.prompt])),
         "matching": settings.matching if definition.prompt == "solve" else None,
+        **language_params(settings),
     }
 
 

@@ -74,12 +74,14 @@ def name_forms(text: str) -> frozenset[str]:
     return _name(text).forms
 
 
-def same_name(one: str, other: str) -> bool:
+def same_name(one: str, other: str, language: str = "en") -> bool:
     """Whether only wrapping, case, spacing, a plural, an article or missing accents differ."""
     return _name(one).matches(_name(other))
 
 
-def is_answer(guess: str | None, answer: str, aliases: Iterable[str], matching: Matching) -> bool:
+def is_answer(
+    guess: str | None, answer: str, aliases: Iterable[str], matching: Matching, language: str = "en"
+) -> bool:
     """`guess` is what stood in the answer tags, with any wrappers."""
     if guess is None:
         return False
@@ -88,7 +90,7 @@ def is_answer(guess: str | None, answer: str, aliases: Iterable[str], matching: 
     return any(map(_name(guess).matches, map(_name, (answer, *aliases))))
 
 
-def leaks(riddle: str, answer: str, aliases: Iterable[str] = ()) -> bool:
+def leaks(riddle: str, answer: str, aliases: Iterable[str] = (), language: str = "en") -> bool:
     """Whether the riddle says, in whole words, something that would be taken for its answer.
 
     An alias of one or two Latin letters is spared: "I" is iodine, and "He" helium.

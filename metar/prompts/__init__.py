@@ -20,10 +20,11 @@ Template = list[dict[Role, str]]
 # The values that each prompt is given. The first is the one that it cannot do without.
 VARIABLES = {
     "taxonomy": ("domain", "categories", "seeds"),
-    "draft": ("answer", "description"),
+    "draft": ("answer", "description", "imagery"),
     "solve": ("riddle",),
     "review": ("answers", "riddle"),
-    "revise": ("answer", "description", "riddle", "outcome", "attempts"),
+    "revise": ("answer", "description", "imagery", "riddle", "outcome", "attempts"),
+    "metaphors": ("riddle", "answer"),
     "multiple_choice": ("options", "question"),
     "math": ("question",),
     "match": ("question",),

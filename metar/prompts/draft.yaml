@@ -21,3 +21,6 @@
     {% if description %}
     In this sense: {{ description }}
     {% endif %}
+    {% if imagery %}
+    Take all the images from this field: {{ imagery }}
+    {% endif %}

@@ -10,6 +10,9 @@
     {% if description %}
     In this sense: {{ description }}
     {% endif %}
+    {% if imagery %}
+    Take all the images from this field: {{ imagery }}
+    {% endif %}
 
     The riddle:
     {{ riddle }}
@@ -21,6 +24,10 @@
     {% elif outcome == "UNSOLV" %}
     No solver gave the answer in a way that the reviewer accepted. Mend any clue that is untrue or
     forced, and give one firmer foothold.
+    {% elif outcome == "DUPLICATE" %}
+    It is too like another riddle for this answer. Start again, with other facts and other words.
+    {% elif outcome == "LITERAL" %}
+    Too many of its clues are plain statements. Tell each fact through an image.
     {% else %}
     It says its own answer. Leave those words out.
     {% endif %}

@@ -96,4 +96,4 @@ def _brief(row: Mapping[str, Any]) -> dict[str, Any]:
     """A row as the writer sees it: each distinct guess once, and no solver's name."""
     by_guess = {a["guess"]: a | {"solver": None} for a in row.get("attempts", []) if a["guess"]}
     attempts = [by_guess[guess] for guess in distinct(by_guess)]
-    return {**row, "description": row["description"] or "", "attempts": attempts}
+    return {"imagery": None, **row, "description": row["description"] or "", "attempts": attempts}

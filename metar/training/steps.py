@@ -16,7 +16,7 @@ from metar.models.shape import Shape
 from metar.models.steps import preview_of, prompt_params, relative_size, weights_bytes
 from metar.riddles.dataset import read_riddles, splits
 from metar.riddles.steps import import_params, import_problems
-from metar.step import Job, Params, Step, Work, failure_of
+from metar.step import Job, Params, Step, Work, failure_of, language_params
 from metar.tables.questions import question_table_params, read_items
 from metar.training.checkpoints import current_checkpoints, is_finished, recipe_of, steps_saved
 from metar.training.feasibility import host_bytes, infeasible_settings, refused_keys
@@ -61,7 +61,7 @@ def _training_params(job: Job) -> Params:
     # The device is left out: looking at a cluster's results from a laptop must not retrain them.
     settings, run = job.settings, _run(job)
     others = {"steps": run.steps, "matching": settings.matching, "data": _sources(run)}
-    return recipe_of(settings, run) | others
+    return recipe_of(settings, run) | others | language_params(settings)
 
 
 def _check_params(job: Job) -> Params:

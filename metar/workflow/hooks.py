@@ -102,6 +102,8 @@ class Hooks:
         # The probes cost a little, so they come last.
         if problems := problems or list(preflight.probes(settings, jobs, may_spend=True)):
             raise MetarError.listing("Nothing was run", problems)
+        for note in preflight.notes(jobs):
+            logger.warning(note)
         # Not a rule: its output would tie every result to a machine, and rerun them all on another.
         if preflight.packages_needed(jobs):
             if is_built_by_metar(settings):

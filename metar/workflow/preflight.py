@@ -22,6 +22,10 @@ def problems(settings: Settings, jobs: Sequence[Job], site: Site) -> list[str]:
     return [*found, *disk_problems(settings, disk_bytes, packages)]
 
 
+def notes(jobs: Sequence[Job]) -> list[str]:
+    return list(dict.fromkeys(note for job in jobs for note in job.step.notes(job)))
+
+
 def probes(settings: Settings, jobs: Sequence[Job], *, may_spend: bool) -> Iterator[str]:
     for name in dict.fromkeys(role.model for job in jobs for role in job.roles):
         if isinstance(entry := settings.model(name), Endpoint) and entry.key() != "":

@@ -1,18 +1,25 @@
 """The riddle browser's data. Histories are packed a few together, and unpacked only when opened."""
 
 import base64
+from collections.abc import Collection
 from typing import Any
 
 import msgspec
 import polars as pl
 from isal import igzip
 
+from metar import paths
+from metar.analysis.trials import all_trials, read
+from metar.config import Settings
+
 HISTORIES_PER_PACK = 100
 LISTED = ["answer", "riddle", "h1", "h2", "h3", "outcome", "pass_rate", "rounds", "split"]
 
 
-def browser_data(dataset: pl.DataFrame, trials: pl.DataFrame | None) -> dict[str, Any]:
-    """`trials` is None for riddles that were not made here."""
+def browser_data(settings: Settings, files: Collection[paths.ResultPath]) -> dict[str, Any]:
+    """`files` are the results that it may read."""
+    dataset = read(settings, paths.DATASET)
+    trials = None if settings.riddles.file else all_trials(settings)
     if trials is None:
         return {
             "index": _packed(dataset.with_columns(outcome=pl.lit("PASS"))[LISTED].rows()),

@@ -1,11 +1,9 @@
 """Gathering what the report shows."""
 
 import base64
-import hashlib
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import polars as pl
 
 from metar import paths
@@ -13,6 +11,7 @@ from metar.analysis import catalogue
 from metar.analysis.report import provenance
 from metar.analysis.report.browser import browser_data
 from metar.analysis.report.redaction import redact_paths
+from metar.analysis.report.rendering import BROWSER_SCRIPTS, render
 from metar.analysis.trials import all_trials, read
 from metar.config import Settings
 from metar.evaluation.rows import TABLES, models_in
@@ -21,7 +20,6 @@ from metar.evaluation.tables import format_table, title
 from metar.files import read_json, write_text
 from metar.training.accounting import COUNTS, GROUP_KINDS
 
-HERE = Path(__file__).parent
 TABLE_TITLES = {
     "table2": "Table 2: the benchmarks",
     "table3": "Table 3: without dynamic sampling",
@@ -33,27 +31,23 @@ DUPLICATES_SHOWN = 10
 def write_report(settings: Settings, rule: str, output: Path) -> None:
     riddles_only = rule == "riddles_report"
     files = catalogue.report_files(settings, riddles_only=riddles_only)
-    script = (HERE / "browser.js").read_text("utf-8")
     models = {model for _, model in settings.riddles.roles(0) + settings.riddles.roles(1)}
     models = models if paths.DATASET in files and not settings.riddles.file else set()
     models |= set() if riddles_only else set(models_in(TABLES["table2"](settings)))
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(HERE), autoescape=True, trim_blocks=True
-    )
-    page = templates.get_template("page.html.jinja").render(
+    page = render(
+        "page.html.jinja",
+        BROWSER_SCRIPTS,
         figures={
             name: _figure(settings, name)
             for name in catalogue.FIGURES
             if paths.FIGURE.fill(name=name, format="svg") in files
         },
-        riddles=_riddles(settings) if paths.DATASET in files else None,
+        riddles=_riddles(settings, files) if paths.DATASET in files else None,
         results=None if riddles_only else _results(settings, files),
         spending=provenance.spending(settings),
         gpu_time=provenance.gpu_time(settings),
         settings=provenance.settings_text(settings, models),
         versions=provenance.versions(settings),
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
     write_text(page, output)
 
@@ -65,7 +59,7 @@ def _figure(settings: Settings, name: str) -> dict[str, str] | None:
     return {**catalogue.FIGURES[name]._asdict(), "svg": base64.b64encode(picture).decode()}
 
 
-def _riddles(settings: Settings) -> dict[str, Any]:
+def _riddles(settings: Settings, files: list[paths.ResultPath]) -> dict[str, Any]:
     dataset = read(settings, paths.DATASET)
     trials = None if settings.riddles.file else all_trials(settings)
     duplicates = _csv(settings, paths.NEAR_DUPLICATES)
@@ -75,7 +69,7 @@ def _riddles(settings: Settings) -> dict[str, Any]:
         "criteria": _csv(settings, paths.CRITERIA),
         "duplicate_count": len(duplicates),
         "duplicates": duplicates.drop("split", "other_split").head(DUPLICATES_SHOWN),
-        "browser": browser_data(dataset, trials),
+        "browser": browser_data(settings, files),
     }
 
 

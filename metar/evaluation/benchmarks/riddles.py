@@ -30,4 +30,10 @@ def questions(path: Path, settings: Settings) -> Iterator[Question]:
         )
 
 
-BENCHMARK = Benchmark(public=None, prompt="solve", questions=questions, score=checkers.match)
+BENCHMARK = Benchmark(
+    public=None,
+    prompt="solve",
+    questions=questions,
+    score=checkers.match,
+    unit=lambda key: key["answer"],
+)
