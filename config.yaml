@@ -145,7 +145,11 @@ riddles:
   # make harder riddles. None may be the generator, reviewer or reviser.
   solvers: [gpt-6.1-terra, deepseek-v4.1-flash, deepseek-r1, gpt-oss-120b, gpt-6-luna, llama-3.3-70b]
   per_answer: 1 # riddles for each answer. Each further one takes its images from another field
-  imagery: null # those fields, such as [sailing, music]; null is metar/riddles/imagery.txt
+  imagery: [ # those fields. Each answer takes them in an order of its own
+    sailing, music, cooking, war, farming, theatre, weather, royalty, family life, law courts,
+    gardening, trade, astronomy, sewing, medicine, sport, school, architecture, birds, rivers,
+    mining, dance, travel, crime, painting, hunting, the circus, banking, fairy tales, insects,
+    the desert, chess, railways, courtship, the forge, the deep sea, forests, libraries, festivals, sleep]
   max_rounds: 10 # trials of a riddle, its first draft included. A round with nobody left is free
   max_pass_rate: 0.9 # θ: the largest share of solvers that may be right. Lower is harder
   max_unusable_share: 0.75 # stop if more of a model's replies are refused, cut off or untagged. 1 never stops

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from metar import prompts
 from metar.config.models import Endpoint, Weights
 from metar.config.section import unknown
 from metar.config.settings import Settings
@@ -15,6 +16,7 @@ def inconsistencies(settings: Settings) -> Iterator[str]:
     selections = {
         **{f"riddles.{role}": [getattr(settings.riddles, role)] for role in WRITING_ROLES},
         "riddles.solvers": settings.riddles.solvers,
+        "riddles.judge": [settings.riddles.judge] if settings.riddles.judge else [],
         "taxonomy.model": [settings.taxonomy.model] if settings.taxonomy.model else [],
         "training.runs": [run.backbone for run in settings.training.runs],
         "evaluation.models": [m for m in settings.evaluation.models if m not in settings.trained],
@@ -38,12 +40,14 @@ def inconsistencies(settings: Settings) -> Iterator[str]:
         yield from _repeated_names(settings)
         yield from _biased_solvers(settings)
         yield from _unpassable_riddles(settings)
+        yield from _unheard_settings(settings)
         yield from _untrainable_runs(settings)
 
 
 def _repeated_names(settings: Settings) -> Iterator[str]:
     lists = {
         "riddles.solvers": settings.riddles.solvers,
+        "riddles.imagery": settings.riddles.imagery,
         "training.runs": [run.name for run in settings.training.runs],
         "evaluation.benchmarks": settings.evaluation.benchmarks,
     }
@@ -97,6 +101,31 @@ def _unpassable_riddles(settings: Settings) -> Iterator[str]:
         yield (
             f"riddles.max_pass_rate: no riddle can pass at {riddles.max_pass_rate}, since the "
             f"lowest pass rate of a solved one is {fewest}/{len(entries)}. Raise it, or add solvers"
+        )
+
+
+def _unheard_settings(settings: Settings) -> Iterator[str]:
+    """Some settings work only through a prompt, which a user's own may leave out."""
+    riddles, needs = settings.riddles, []
+    if riddles.per_answer > 1:
+        needs += [("per_answer", name, "imagery") for name in ("draft", "revise")]
+        needs.append(("per_answer", "revise", "DUPLICATE"))
+    if riddles.min_figurative:
+        needs.append(("min_figurative", "revise", "LITERAL"))
+    if riddles.file:
+        for key in dict.fromkeys(key for key, *_ in needs):
+            yield f"riddles.{key} is for riddles that METAR writes, and these are from riddles.file"
+        return
+    for key, name, word in needs:
+        if word not in str(getattr(settings.prompts, name)):
+            yield (
+                f"riddles.{key}: your {name} prompt never uses `{word}`. "
+                f"Take those lines from {prompts.file(name)}"
+            )
+    if riddles.per_answer > len(riddles.imagery) + 1:
+        yield (
+            f"riddles.per_answer: {riddles.per_answer} riddles need {riddles.per_answer - 1} "
+            f"fields, and riddles.imagery has {len(riddles.imagery)}"
         )
 
 

@@ -29,6 +29,22 @@ from metar.matching import Matching
 Device = Literal["auto", "cpu", "cuda"]
 SlurmName = Annotated[str, Field(pattern=r"^[\w@.,+-]+$", coerce_numbers_to_str=True)]
 Constraint = Annotated[str, Field(pattern=r"^[\w.,&|*()\[\]=-]+$", coerce_numbers_to_str=True)]
+# The hub refuses a card that names a licence in any other way.
+License = Literal[
+    "apache-2.0",
+    "mit",
+    "cc0-1.0",
+    "cc-by-4.0",
+    "cc-by-sa-4.0",
+    "cc-by-nc-4.0",
+    "cc-by-nc-sa-4.0",
+    "cc-by-nd-4.0",
+    "cc-by-nc-nd-4.0",
+    "cdla-permissive-2.0",
+    "odc-by",
+    "odbl",
+    "other",
+]
 LITERAL_PROMPTS = ("draft", "solve", "review", "revise")
 
 
@@ -87,7 +103,7 @@ class Riddles(Section):
     reviser: Name
     solvers: Annotated[list[Name], Field(min_length=1)]
     per_answer: PositiveInt
-    imagery: Annotated[list[str], Field(min_length=1)] | None
+    imagery: list[Annotated[str, Field(min_length=1)]]
     max_rounds: Annotated[int, Field(ge=1, le=100)]
     max_pass_rate: Annotated[float, Field(gt=0, le=1)]
     max_unusable_share: Annotated[float, Field(gt=0, le=1)]
@@ -99,12 +115,18 @@ class Riddles(Section):
     file: Source | None
     edits: LocalPath | None
     probe_limit: PositiveInt | None
-    license: Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9.-]*$")] | None
+    license: License | None
 
     def roles(self, round: int) -> list[tuple[str, str]]:
-        """Each stage of a round with its model: the writer, the reviewer, then the solvers."""
+        """Each stage of a round with its model: the writer first."""
         writing = ("revise", self.reviser) if round else ("draft", self.generator)
-        return [writing, ("review", self.reviewer), *(("solve", name) for name in self.solvers)]
+        solving = [("solve", name) for name in self.solvers]
+        judging = [("metaphors", self.metaphor_judge)] if self.min_figurative else []
+        return [writing, ("review", self.reviewer), *solving, *judging]
+
+    @property
+    def metaphor_judge(self) -> str:
+        return self.judge or self.reviewer
 
 
 class Lora(Section):
@@ -278,7 +300,10 @@ class Settings(Section):
         if kind != "literal":
             return self
         swapped = {name: getattr(self.prompts, f"literal_{name}") for name in LITERAL_PROMPTS}
-        return self.model_copy(update={"prompts": self.prompts.model_copy(update=swapped)})
+        plain = self.riddles.model_copy(update={"per_answer": 1, "min_figurative": None})
+        return self.model_copy(
+            update={"prompts": self.prompts.model_copy(update=swapped), "riddles": plain}
+        )
 
     def model(self, name: str) -> Model:
         """A catalogue entry, or a trained model, which is sampled as its backbone is."""

@@ -11,10 +11,22 @@ class Outcome(StrEnum):
     MULTI = "MULTI"
     UNSOLV = "UNSOLV"
     LEAK = "LEAK"
+    DUPLICATE = "DUPLICATE"
+    LITERAL = "LITERAL"
     ERROR = "ERROR"
 
 
-REVISED = (Outcome.EASY, Outcome.MULTI, Outcome.UNSOLV, Outcome.LEAK)
+REVISED = tuple(outcome for outcome in Outcome if outcome not in (Outcome.PASS, Outcome.ERROR))
+MEANINGS = {
+    Outcome.PASS: "some solvers found the answer, and no other answer fits",
+    Outcome.EASY: "too many solvers found the answer",
+    Outcome.MULTI: "the reviewer accepted another answer",
+    Outcome.UNSOLV: "no solver gave an answer that the reviewer accepted",
+    Outcome.LEAK: "it says its own answer",
+    Outcome.DUPLICATE: "it is too like another riddle for this answer",
+    Outcome.LITERAL: "too few of its clues are figurative",
+    Outcome.ERROR: "a model gave no usable reply",
+}
 
 
 class Attempt(NamedTuple):
