@@ -1,4 +1,5 @@
 from metar.analysis import catalogue
+from metar.analysis.report.optional import optional_inputs
 
 FIGURES = catalogue.figures(settings)
 
@@ -76,6 +77,7 @@ rule overlap:
 rule report:
     input:
         catalogue.report_files(settings, riddles_only=False),
+        unpack(lambda _: optional_inputs(workflow, settings, riddles_only=False)),
     output:
         output=paths.REPORT,
     log:
@@ -87,6 +89,7 @@ rule report:
 use rule report as riddles_report with:
     input:
         catalogue.report_files(settings, riddles_only=True),
+        unpack(lambda _: optional_inputs(workflow, settings, riddles_only=True)),
     output:
         output=paths.RIDDLES_REPORT,
     log:

@@ -1,7 +1,5 @@
 """Which figures a study has, and the files under `results` that each is made from."""
 
-from typing import NamedTuple
-
 from metar import paths
 from metar.config import Settings
 from metar.evaluation.benchmarks import is_held_out
@@ -18,64 +16,7 @@ SHOWN_SETTINGS = {
     "evaluation",
     "analysis",
 }
-
-
-class Figure(NamedTuple):
-    title: str
-    caption: str
-
-
-FIGURES = {
-    "taxonomy": Figure(
-        "Answers by category",
-        "The paper's Figure 3. The dark part of a bar is the answers whose riddle passed.",
-    ),
-    "solvers": Figure(
-        "How hard the kept riddles are",
-        "The paper's Figure 4. A solver's share leaves out its unusable replies.",
-    ),
-    "rounds": Figure(
-        "Rounds needed",
-        "The paper's Figure 5. Round 1 is the first draft, and each later one a revision.",
-    ),
-    "differences": Figure(
-        "Each model less its baseline",
-        "Paired over questions, with 95% intervals that are not corrected. A filled dot is "
-        "significant after Holm's correction.",
-    ),
-    "training": Figure(
-        "Reward and entropy",
-        "The paper's Figure 6. The share right is over all rollouts, dropped groups too, so runs "
-        "with and without dynamic sampling can be compared. Entropy is over the groups trained on.",
-    ),
-    "sources": Figure(
-        "Accuracy on each source",
-        "For each run on a mixture, the share of all rollouts that were right.",
-    ),
-    "response_length": Figure(
-        "The held-out riddles during training",
-        "The paper's Figure 7. One response to each riddle, at the training temperature.",
-    ),
-    "rollouts": Figure(
-        "Where the rollouts went",
-        "A group that is all right or all wrong teaches nothing, and is dropped. A surplus group "
-        "was finished after the batch was full.",
-    ),
-    "embeddings": Figure(
-        "Responses by benchmark",
-        "The paper's Figure 8. The first two principal components of whole responses' embeddings; "
-        "large marks are the means.",
-    ),
-    "vocabulary": Figure(
-        "Shared vocabulary",
-        "The paper's Figure 9. Each benchmark gives the same number of words, since overlap grows "
-        "with the length of a text.",
-    ),
-    "words": Figure(
-        "The words that rose most",
-        "The paper's Figure 10. Counts also rise when responses merely get longer; rates do not.",
-    ),
-}
+REPORT_RULES = ("report", "riddles_report")
 
 
 def analysed_run(settings: Settings) -> str | None:
@@ -84,6 +25,13 @@ def analysed_run(settings: Settings) -> str | None:
 
 def responses_of(settings: Settings, model: str) -> list[ResultPath]:
     return paths.for_each_benchmark(settings, paths.RESPONSES, model=model)
+
+
+def scores_of(settings: Settings, model: str) -> list[ResultPath]:
+    kinds = (paths.SCORES, paths.RECORD)
+    return [
+        path for kind in kinds for path in paths.for_each_benchmark(settings, kind, model=model)
+    ]
 
 
 def riddle_figures(settings: Settings) -> dict[str, list[ResultPath]]:
@@ -146,13 +94,14 @@ def wikidata_tables(settings: Settings) -> dict[str, ResultPath]:
     """What the answers were chosen from."""
     if settings.riddles.file or settings.answers.file:
         return {}
-    return {"Wikidata classes": paths.CLASSES, "Below a seed": paths.CANDIDATES}
+    return {"Wikidata concepts": paths.CLASSES, "In the chosen categories": paths.CANDIDATES}
 
 
 def report_files(settings: Settings, *, riddles_only: bool) -> list[ResultPath]:
     files, drawn = [], {} if riddles_only else training_figures(settings)
     if riddles_only or has_own_riddles(settings):
         files += [paths.DATASET, *paths.rounds(settings), paths.CRITERIA, paths.NEAR_DUPLICATES]
+        files += [paths.EDITS] if settings.riddles.edits else []
         files += wikidata_tables(settings).values()
         drawn |= riddle_figures(settings)
     if not riddles_only:
@@ -165,10 +114,20 @@ def report_files(settings: Settings, *, riddles_only: bool) -> list[ResultPath]:
             if "controls" in tables(settings)
         ]
         for model in reported_models(settings):
-            files += paths.for_each_benchmark(settings, paths.RECORD, model=model)
+            files += scores_of(settings, model)
+        files += paths.for_each_benchmark(settings, paths.QUESTIONS)
     return files + [
         paths.FIGURE.fill(name=name, format=end) for name in drawn for end in ("csv", "svg")
     ]
+
+
+def optional_files(settings: Settings, *, riddles_only: bool) -> list[ResultPath]:
+    """A report shows these if they are there, and never has them made."""
+    files = [] if riddles_only else [paths.RESPONSES_PAGE]
+    if riddles_only or has_own_riddles(settings):
+        files += [paths.PROBE.fill(model=name) for name in (*settings.models, *settings.trained)]
+        files += [paths.METAPHORS, paths.FIGURATIVE]
+    return files
 
 
 def reported_models(settings: Settings) -> list[str]:

@@ -51,7 +51,11 @@ def _report_params(job: Job) -> Params:
         name: [entry.source, entry.sampling, entry.baseline]
         for name, entry in settings.models.items()
     }
-    return settings.model_dump(include={*SHOWN_SETTINGS, "prompts"}) | {"models": models}
+    return settings.model_dump(include={*SHOWN_SETTINGS, "prompts"}) | {
+        "models": models,
+        "compute": settings.compute.model_dump(include={"gpu_type", "gpu_memory_gb"}),
+        "outdated results": [Path(file).name for file in job.named_files.get("outdated", ())],
+    }
 
 
 REPORT = Step(

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 from metar.config import Run, Settings
@@ -67,6 +67,20 @@ WHY_EMPTY = {
 
 def models_in(rows: list[Row]) -> list[str]:
     return list(dict.fromkeys(model for row in rows for model in row.models))
+
+
+def rows_so_far(rows: list[Row], scored: Collection[str]) -> list[Row]:
+    """Those whose models all have scores. A seed stands by itself until its pool is whole."""
+    whole = [row for row in rows if all(model in scored for model in row.models)]
+    pooled = set(models_in([row for row in whole if len(row.models) > 1]))
+    names = {row.name for row in whole}
+    return [
+        row._replace(
+            reference=row.reference if row.reference and row.reference.name in names else None,
+            is_one_seed_of_several=row.is_one_seed_of_several and row.name in pooled,
+        )
+        for row in whole
+    ]
 
 
 def _is_ablation(run: Run) -> bool:

@@ -9,7 +9,7 @@ from metar import paths
 from metar.config import Endpoint, Settings
 from metar.evaluation.benchmarks import benchmark, format_of, is_held_out
 from metar.evaluation.formatting import Cell, Display, as_latex, as_markdown
-from metar.evaluation.rows import TABLES, Row
+from metar.evaluation.rows import TABLES, Row, rows_so_far
 from metar.evaluation.statistics import OVERALL, statistics
 from metar.files import write_csv, write_text
 
@@ -19,8 +19,7 @@ PAPERS_FIGURES = Path(__file__).with_name("papers_table2.csv")
 def write_table(
     settings: Settings, rule: str, csv: Path, markdown: Path, latex: Path, figures: Path
 ) -> None:
-    rows = TABLES[rule](settings)
-    table = statistics(settings, rows)
+    table = write_statistics(settings, TABLES[rule](settings), figures)
     wide = table.pivot("benchmark", index="model", values="score")
     if OVERALL not in wide:
         wide = wide.with_columns(pl.lit(None, pl.Float64).alias(OVERALL))
@@ -32,8 +31,13 @@ def write_table(
     write_csv(wide, csv)
     write_text(as_markdown(display), markdown)
     write_text(as_latex(display), latex)
+
+
+def write_statistics(settings: Settings, rows: list[Row], output: Path) -> pl.DataFrame:
+    table = statistics(settings, rows)
     small = pl.col("p_value", "p_holm").map_elements("{:.3g}".format, return_dtype=pl.String)
-    write_csv(table.with_columns(small), figures, decimals=4)
+    write_csv(table.with_columns(small), output, decimals=4)
+    return table
 
 
 def write_paper_comparison(table2: Path, output: Path) -> None:
@@ -54,7 +58,7 @@ def write_paper_comparison(table2: Path, output: Path) -> None:
 def format_table(settings: Settings, name: str, table: pl.DataFrame) -> Display:
     columns = table["benchmark"].unique(maintain_order=True).to_list()
     sections: dict[str, dict[str, list[Cell]]] = {}
-    rows = [row for row in TABLES[name](settings) if not row.is_one_seed_of_several]
+    rows = shown_rows(settings, name, table)
     if name == "table2":
         rows.sort(key=lambda row: ["Hosted", "Open", "Trained"].index(_section(settings, row)))
     for row in rows:
@@ -67,6 +71,12 @@ def format_table(settings: Settings, name: str, table: pl.DataFrame) -> Display:
         sections,
         _notes(settings, name, table),
     )
+
+
+def shown_rows(settings: Settings, name: str, table: pl.DataFrame) -> list[Row]:
+    """`table` is its statistics, which lack the models that are not yet scored."""
+    rows = rows_so_far(TABLES[name](settings), set(table["model"]))
+    return [row for row in rows if not row.is_one_seed_of_several]
 
 
 def title(settings: Settings, column: str) -> str:
@@ -110,9 +120,13 @@ def _notes(settings: Settings, name: str, table: pl.DataFrame) -> list[str]:
     sizes = (
         f"{title(settings, b)} {n:,} x {settings.benchmark(b).repeats}" for b, n in counts.items()
     )
-    notes = [_limited(settings, table), f"Per cent right. Questions x repeats: {', '.join(sizes)}."]
+    notes = [
+        _limited(settings, table),
+        "A score is the per cent of responses that were right.",
+        f"Questions x responses to each: {', '.join(sizes)}.",
+    ]
     if OVERALL in table["benchmark"] and any(is_held_out(settings, b) for b in counts):
-        notes.append("Overall is the plain mean, without the held-out riddles.")
+        notes.append("Overall is the plain mean of the benchmarks, without the held-out riddles.")
     if table["refusals"].sum():
         notes.append("A response that the provider refused or filtered counts as not right.")
     tested = table.drop_nulls("p_holm")
@@ -128,18 +142,20 @@ def _notes(settings: Settings, name: str, table: pl.DataFrame) -> list[str]:
         named = "; ".join(
             f"{model} from {other}" for model, other in pairs.items() if model in others
         )
-        other = "from its backbone" if name == "table2" else "from its twin, above it"
+        other = "from the run above that is otherwise the same"
+        other = "from the model that it was trained from" if name == "table2" else other
         if named and name == "table2":
             other = named + ("" if pairs.keys() <= others else f"; each other {other}")
         notes.append(
-            f"Differences are in points, {other}. * marks p < 0.05 in a paired test over "
-            f"questions, after Holm's correction for {len(tested)} "
+            f"Beside a score is its difference in points, {other}. * marks p < 0.05 in a paired "
+            f"test over questions, after Holm's correction for {len(tested)} "
             f"comparison{'s' * (len(tested) > 1)}."
         )
     if alone := tested.filter(seeds=1)["model"].unique(maintain_order=True).to_list():
         notes.append(f"One seed, so the spread between seeds is not counted: {', '.join(alone)}.")
     for backbone in settings.literal_backbones if name == "controls" else []:
-        file = paths.DIFFICULTY.as_input(settings, model=backbone)
+        if not (file := paths.DIFFICULTY.as_input(settings, model=backbone)).exists():
+            continue  # in the report of an unfinished study
         riddles, literal = pl.read_csv(file, glob=False).to_dicts()
         notes.append(
             f"Before training, {backbone} solves {riddles['per_cent_right']:.1f}% of the "

@@ -1,5 +1,6 @@
 """What the figures over training steps share."""
 
+import math
 from pathlib import Path
 
 import polars as pl
@@ -7,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from metar import paths
+from metar.analysis.figures import keep_in_range, wrapped
 from metar.analysis.report.redaction import verl_settings
 from metar.analysis.trials import read
 from metar.config import Run, Settings
@@ -50,11 +52,12 @@ def draw_curves(table: pl.DataFrame, figure: Figure, measures: dict[str, str]) -
                 (lines[variants[number]],) = axes.plot(
                     run["step"], run[measure], marker=marker, ms=2.5, **style
                 )
-        column[0].set_title(runs["backbone"][0])
-        column[-1].set_xlabel("Step")
-        column[-1].xaxis.set_major_locator(MaxNLocator("auto", integer=True))
-    for axes, label in zip(grid[:, 0], measures.values(), strict=True):
-        axes.set_ylabel(label)
+        column[0].set_title(wrapped(runs["backbone"][0], len(backbones)))
+        column[-1].set_xlabel("Training step")
+        column[-1].xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+    for row, (measure, label) in zip(grid, measures.items(), strict=True):
+        row[0].set_ylabel(label)
+        keep_in_range(list(row), 100 if measure.startswith("per_cent") else math.inf)
     figure.align_ylabels()
     figure.legend(list(lines.values()), list(lines), loc="outside upper center", ncols=columns)
 

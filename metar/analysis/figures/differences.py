@@ -2,7 +2,7 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from metar import paths
-from metar.analysis.figures import COLOURS, panels, wrapped
+from metar.analysis.figures import COLOURS, panels
 from metar.config import Settings
 from metar.evaluation.statistics import read_statistics
 from metar.evaluation.tables import title
@@ -29,7 +29,8 @@ def draw(table: pl.DataFrame, figure: Figure) -> None:
         table.partition_by("model"),
         table["benchmark"].unique(maintain_order=True).to_list(),
     )
-    grid = panels(figure, len(models), 0.8 + 0.19 * len(names), sharex=True, sharey=True)
+    titles = [f"{rows['model'][0]}\nagainst {rows['compared_with'][0]}" for rows in models]
+    grid = panels(figure, titles, 0.5 + 0.19 * len(names), sharex=True, sharey=True)
     for axes, rows in zip(grid, models, strict=True):
         axes.axvline(0, color="0.6", linewidth=0.8)
         for _, name, _, delta, low, high, is_significant, _ in rows.rows():
@@ -38,8 +39,6 @@ def draw(table: pl.DataFrame, figure: Figure) -> None:
             axes.plot(
                 delta, place, "o", color=colour, mfc=colour if is_significant else "white", ms=4.5
             )
-        model, _, seeds, *_, baseline = rows.row(0)
-        lines = [f"{model} (one seed)" if seeds == 1 else model, f"less {baseline}"]
-        axes.set(title="\n".join(map(wrapped, lines)), ylim=(len(names) - 0.5, -0.5))
+        axes.set_ylim(len(names) - 0.5, -0.5)
         axes.set_yticks(range(len(names)), names)
-    figure.supxlabel("Difference from the baseline, in points", fontsize=8)
+    figure.supxlabel("Difference from the baseline, in percentage points", fontsize=8)

@@ -3,10 +3,17 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from metar import paths
-from metar.analysis.figures import COLOURS, PALE, panels, wrapped
+from metar.analysis.figures import COLOURS, PALE, panels
 from metar.analysis.figures.curves import of_every_run
 from metar.config import Settings
 from metar.training.accounting import COUNTS, GROUP_KINDS
+
+LABELS = {
+    "trained": "trained on",
+    "all_right": "group all right",
+    "all_wrong": "group all wrong",
+    "surplus": "surplus",
+}
 
 
 def data(settings: Settings) -> pl.DataFrame:
@@ -15,12 +22,11 @@ def data(settings: Settings) -> pl.DataFrame:
 
 def draw(table: pl.DataFrame, figure: Figure) -> None:
     runs, colours = table.partition_by("run"), [COLOURS[0], COLOURS[2], COLOURS[1], PALE]
-    for number, (axes, run) in enumerate(
-        zip(panels(figure, len(runs), 1.7, sharey=True), runs, strict=True)
-    ):
+    grid = panels(figure, list(map(_title, runs)), 1.4, sharey=True)
+    for number, (axes, run) in enumerate(zip(grid, runs, strict=True)):
         below = run["step"] * 0
         for kind, colour in zip(GROUP_KINDS, colours, strict=True):
-            label = "" if number else kind.replace("_", " ")
+            label = "" if number else LABELS[kind]
             axes.bar(
                 run["step"],
                 run[f"{kind}_rollouts"],
@@ -33,9 +39,12 @@ def draw(table: pl.DataFrame, figure: Figure) -> None:
                 linewidth=0.2,
             )
             below += run[f"{kind}_rollouts"]
-        share = int(run["trained_rollouts"].sum()) / int(below.sum())
-        axes.set(title=f"{wrapped(run['run'][0])}\n{share:.0%} trained on", xlabel="Step")
-        axes.set_ylabel("" if number % 3 else "Rollouts")
-        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
+        axes.set(xlabel="Training step", ylabel="" if number % 3 else "Rollouts")
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
         axes.yaxis.set_major_formatter(EngFormatter(sep=""))
     figure.legend(loc="outside upper center", ncols=len(GROUP_KINDS))
+
+
+def _title(run: pl.DataFrame) -> str:
+    counts = {kind: int(run[f"{kind}_rollouts"].sum()) for kind in GROUP_KINDS}
+    return f"{run['run'][0]}\n{counts['trained'] / sum(counts.values()):.0%} trained on"

@@ -16,7 +16,7 @@ def data(settings: Settings) -> pl.DataFrame:
 def draw(table: pl.DataFrame, figure: Figure) -> None:
     left, right = figure.subplots(1, 2)
     rounds, trials = table["round"], table.drop("round").sum_horizontal()
-    left.bar_label(left.bar(rounds, table["PASS"]), fmt="{:,.0f}", padding=2, fontsize=6.5)
+    left.bar_label(left.bar(rounds, table["PASS"]), fmt="{:,.0f}", padding=2, fontsize=7)
     left.set(
         xlabel="Round in which the riddle passed",
         ylabel="Riddles",
@@ -25,7 +25,9 @@ def draw(table: pl.DataFrame, figure: Figure) -> None:
     left.margins(y=0.1)
     left.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     below = trials * 0
-    for outcome, colour in zip(Outcome, [*COLOURS[:5], PALE], strict=True):
+    for outcome, colour in zip(Outcome, [*COLOURS[: len(Outcome) - 1], PALE], strict=True):
+        if not table[outcome].sum():
+            continue
         share = 100 * table[outcome] / trials
         right.bar(rounds, share, bottom=below, color=colour, label=outcome)
         below += share

@@ -3,7 +3,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from metar import paths
-from metar.analysis.figures import panels, wrapped
+from metar.analysis.figures import keep_in_range, panels
 from metar.analysis.trials import read
 from metar.config import Settings
 
@@ -24,11 +24,12 @@ def data(settings: Settings) -> pl.DataFrame:
 
 def draw(table: pl.DataFrame, figure: Figure) -> None:
     runs, names = table.partition_by("run"), table["source"].unique(maintain_order=True).to_list()
-    lines = {}
-    for axes, run in zip(panels(figure, len(runs), 1.8, sharey=True), runs, strict=True):
+    lines, grid = {}, panels(figure, [run["run"][0] for run in runs], 1.65, sharey=True)
+    for axes, run in zip(grid, runs, strict=True):
         for (name,), rows in run.group_by("source", maintain_order=True):
             style = {"color": f"C{names.index(name)}", "marker": "o", "ms": 2}
             (lines[name],) = axes.plot(rows["step"], rows["per_cent_right"], **style)
-        axes.set(title=wrapped(run["run"][0]), xlabel="Step", ylabel="Rollouts, % right")
-        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
+        axes.set(xlabel="Training step", ylabel="Rollouts, % right")
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+    keep_in_range(grid, 100)
     figure.legend(list(lines.values()), list(lines), loc="outside upper center", ncols=4)

@@ -1,4 +1,4 @@
-"""How a study came about: its funnel, its cost, its settings and its software."""
+"""How a study came about: its cost, its settings and its software."""
 
 import platform
 from importlib.metadata import version
@@ -8,7 +8,7 @@ import polars as pl
 import yaml
 
 from metar import paths
-from metar.analysis.catalogue import SHOWN_SETTINGS, wikidata_tables
+from metar.analysis.catalogue import SHOWN_SETTINGS
 from metar.analysis.report.redaction import redact_paths, verl_settings
 from metar.cluster.usage import gpu_hours
 from metar.config import Settings
@@ -18,32 +18,25 @@ from metar.models.ledger import read_ledger
 STACK = ("torch", "verl", "vllm", "ray", "transformers", "sentence-transformers")
 
 
-def funnel(
-    settings: Settings, dataset: pl.DataFrame, trials: pl.DataFrame | None
-) -> dict[str, int]:
-    steps = {}
-    if trials is not None:
-        for label, path in wikidata_tables(settings).items():
-            table = pl.scan_parquet(path.as_input(settings), glob=False)
-            steps[label] = table.select(pl.n_unique("qid")).collect().item()
-        steps["Answers"] = trials["answer"].n_unique()
-    return steps | {
-        "Riddles kept": len(dataset),
-        "For training": len(dataset.filter(split="train")),
-    }
-
-
 def spending(settings: Settings) -> pl.DataFrame:
-    amounts = pl.sum("calls", "input_tokens", "output_tokens", "usd")
+    amounts = pl.sum("calls", "input_tokens", "output_tokens")
+    billed = pl.sum("usd").alias("billed, $")
     unsettled = pl.sum("unsettled_usd").abs()  # rounding may leave it just below zero
-    return read_ledger(settings.cache).group_by("stage").agg(amounts, unsettled).sort("stage")
+    stages = read_ledger(settings.cache).group_by("stage")
+    return stages.agg(amounts, billed, unsettled.alias("unsettled, $")).sort("stage")
 
 
 def gpu_time(settings: Settings) -> pl.DataFrame:
     rows = [(*job, hours) for job, hours in sorted(gpu_hours(settings.cache).items())]
     return pl.DataFrame(
-        rows, {"rule": pl.String, "for": pl.String, "GPU hours": pl.Float64}, orient="row"
+        rows, {"job": pl.String, "for": pl.String, "GPU hours": pl.Float64}, orient="row"
     )
+
+
+def gpu(settings: Settings) -> str:
+    """As far as the settings say which."""
+    kind, memory = settings.compute.gpu_type, settings.compute.gpu_memory_gb
+    return " ".join(filter(None, [kind, memory and f"with {memory:.0f} GB"]))
 
 
 def settings_text(settings: Settings, models: set[str]) -> str:
