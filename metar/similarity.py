@@ -1,12 +1,32 @@
 """Texts that share much of their wording."""
 
+import re
+
 import polars as pl
 
+# Thai, kana and Han have no spaces, so each of their characters counts as a word.
+UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+WORD = rf"[{UNSPACED}]|[^\W{UNSPACED}]+"
 RUN_WORDS = 3
 # A run of words in more texts than this is a formula ("what am I"), or the prompt's own.
 MAX_TEXTS_PER_RUN = 50
 MIN_SHARED = 3
 MIN_SHARE = 0.5
+
+
+def words(text: str) -> list[str]:
+    return re.findall(WORD, text.lower())
+
+
+def are_similar(one: str, other: str) -> bool:
+    """For a single pair, where a table would cost more than it saves."""
+    ours, theirs = _runs(words(one)), _runs(words(other))
+    needed = max(MIN_SHARED, MIN_SHARE * min(len(ours), len(theirs)))
+    return len(ours & theirs) >= needed or words(one) == words(other)
+
+
+def _runs(words: list[str]) -> set[tuple[str, ...]]:
+    return set(zip(*(words[start:] for start in range(RUN_WORDS)), strict=False))
 
 
 def similar_pairs(ones: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
@@ -24,7 +44,7 @@ def similar_pairs(ones: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
 
 
 def word_runs(texts: pl.Series) -> pl.DataFrame:
-    words = pl.DataFrame({"word": texts.str.to_lowercase().str.extract_all(r"\w+")})
+    words = pl.DataFrame({"word": texts.str.to_lowercase().str.extract_all(WORD)})
     words = words.with_row_index("place").explode("word").with_columns(pl.col("word").hash())
     return (
         words.with_columns(

@@ -1,3 +1,8 @@
+from metar.riddles.steps import datasets_to_label
+
+EDITS = [paths.EDITS] if settings.riddles.edits else []
+
+
 rule riddle_round:
     input:
         weights_asked_by("riddle_round"),
@@ -13,9 +18,25 @@ rule riddle_round:
         RUN_STEP
 
 
+if EDITS:
+
+    rule edit_riddles:
+        input:
+            weights_asked_by("edit_riddles"),
+            rounds=paths.rounds(settings),
+        output:
+            output=paths.EDITS,
+        log:
+            paths.log("riddles/edits"),
+        shell:
+            RUN_STEP
+
+
 if settings.riddles.file:
 
     rule own_riddles:
+        input:
+            edits=EDITS,
         output:
             output=paths.DATASET,
         log:
@@ -28,6 +49,7 @@ else:
     rule dataset:
         input:
             rounds=paths.rounds(settings),
+            edits=EDITS,
         output:
             dataset=paths.DATASET,
             rejected=paths.REJECTED,
@@ -40,9 +62,42 @@ else:
 rule export:
     input:
         dataset=paths.DATASET,
+        edits=EDITS,
     output:
         folder=directory(paths.EXPORT),
     log:
         paths.log("riddles/export"),
+    shell:
+        RUN_STEP
+
+
+rule probe_weights:
+    input:
+        weights_asked_by("probe_weights"),
+        dataset=paths.DATASET,
+    output:
+        output=paths.PROBE,
+    log:
+        paths.log("difficulty/{model}"),
+    wildcard_constraints:
+        model=one_of(LOCAL_MODELS),
+    shell:
+        RUN_STEP
+
+
+use rule probe_weights as probe_endpoint with:
+    wildcard_constraints:
+        model=one_of(name for name in ALL_MODELS if name not in LOCAL_MODELS),
+
+
+rule check_metaphors:
+    input:
+        weights_asked_by("check_metaphors"),
+        datasets=datasets_to_label(settings),
+    output:
+        clues=paths.METAPHORS,
+        summary=paths.FIGURATIVE,
+    log:
+        paths.log("analysis/metaphors"),
     shell:
         RUN_STEP

@@ -81,7 +81,9 @@ def test_export_then_import_is_the_identity(tmp_path_factory, rows, solve):
     for row, answer in zip(rows, ["NA", "007", "café", "salt, fine"], strict=False):
         row["answer"], row["aliases"] = answer, [f"{answer}{alias}x" for alias in row["aliases"]]
         row["instruction"] = whole_prompt(row["instruction"], row["riddle"])
-    import_riddles(export(folder, pl.DataFrame(rows, COLUMNS), solve), 0.5, folder / "back")
+    import_riddles(
+        export(folder, pl.DataFrame(rows, COLUMNS).drop("id"), solve), 0.5, folder / "back"
+    )
     dataset = pl.read_parquet(folder / "dataset").sort(
         "split", descending=True, maintain_order=True
     )

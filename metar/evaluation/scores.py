@@ -24,6 +24,7 @@ COLUMNS = pl.Schema(
         "correct": pl.Boolean,
         "official": pl.Boolean,
         "outcome": pl.String,
+        "unit": pl.String,
     }
 )
 MAX_KEPT_ANSWER_LENGTH = 10_000
@@ -46,19 +47,20 @@ def write_all_scores(
 def write_scores(
     settings: Settings, name: str, questions: Path, responses: Path, output: Path, record: Path
 ) -> None:
-    score = benchmark(settings, name).score
+    definition = benchmark(settings, name)
     asked = pl.read_parquet(questions, columns=["id", "repeat", "key"], glob=False)
     keys = {(id, repeat): json.loads(key) for id, repeat, key in asked.iter_rows()}
     rows = []
     for id, repeat, response, finish_reason in _streamed(responses):
         key = keys[id, repeat if (id, repeat) in keys else None]
-        extracted, correct, official = score(final_text(response, finish_reason), key)
+        extracted, correct, official = definition.score(final_text(response, finish_reason), key)
         outcome = _outcome(correct, extracted, finish_reason)
         kept = extracted and extracted[:MAX_KEPT_ANSWER_LENGTH]
-        rows.append((id, repeat, kept, correct, official, outcome))
+        unit = definition.unit(key) if definition.unit else id
+        rows.append((id, repeat, kept, correct, official, outcome, unit))
     write_parquet(pl.DataFrame(rows, schema=COLUMNS, orient="row"), output)
     write_json(read_record(responses), record)
-    counts = Counter(outcome.replace("_", " ") for *_, outcome in rows)
+    counts = Counter(outcome.replace("_", " ") for *_, outcome, _ in rows)
     log.info(f"{responses}: {', '.join(f'{n:,} {outcome}' for outcome, n in counts.most_common())}")
 
 

@@ -75,13 +75,18 @@ def read_statistics(path: Path) -> pl.DataFrame:
 
 def read_scores(settings: Settings, model: str, benchmark: str) -> pl.DataFrame:
     path = paths.SCORES.as_input(settings, model=model, benchmark=benchmark)
-    columns = ["id", "repeat", "correct", "official", "outcome"]
-    return pl.read_parquet(path, columns=columns, glob=False).sort("id", "repeat")
+    table = pl.scan_parquet(path, glob=False)
+    # What counts as one question. In scores from an earlier version, each does.
+    unit = "unit" if "unit" in table.collect_schema() else "id"
+    table = table.select("id", "repeat", "correct", "official", "outcome", unit=unit)
+    weight = 1 / pl.len().over("unit") / pl.n_unique("unit")
+    return table.sort("id", "repeat").with_columns(weight=weight).collect()
 
 
 def _of_row(settings: Settings, row: Row, parts: list[str], scores: Scores) -> dict[str, Any]:
     def per_cent(condition: pl.Expr) -> float:
-        shares = [scores[m, p].select(condition.mean()).item() for m in row.models for p in parts]
+        share = condition.dot("weight")
+        shares = [scores[m, p].select(share).item() for m in row.models for p in parts]
         return 100 * float(sum(shares)) / len(shares)
 
     samples = [_sample([scores[model, part] for model in row.models]) for part in parts]
@@ -118,7 +123,7 @@ def _against(row: Row, reference: Row, parts: list[str], scores: Scores) -> dict
         "compared_with": reference.name,
         **_in_points(whole, "delta", "delta_ci_low", "delta_ci_high"),
         "p_value": whole.p_value,
-        "finished_questions": sum(tables[0]["id"].n_unique() for tables in kept_own),
+        "finished_questions": sum(tables[0]["unit"].n_unique() for tables in kept_own),
     }
     if any(tables[0].is_empty() for tables in kept_own):
         return record
@@ -129,7 +134,7 @@ def _against(row: Row, reference: Row, parts: list[str], scores: Scores) -> dict
 
 def _sample(seeds: list[pl.DataFrame]) -> Sample:
     by_question = (
-        table.group_by("id", maintain_order=True).agg(pl.mean("correct")) for table in seeds
+        table.group_by("unit", maintain_order=True).agg(pl.mean("correct")) for table in seeds
     )
     means = pl.DataFrame({str(n): table["correct"] for n, table in enumerate(by_question)})
     return Sample(means.to_numpy().T, repeats=seeds[0]["repeat"].n_unique())

@@ -14,10 +14,11 @@ from metar.config import Settings
 from metar.errors import MetarError
 from metar.files import Columns, digest, write_parquet
 from metar.matching.stored_names import rough_name
+from metar.riddles.history import last_trials, read_trials, with_ids
 from metar.riddles.outcome import Outcome
 from metar.riddles.rounds import tally
 from metar.tables import fault, with_unambiguous_aliases
-from metar.tables.instructions import read_riddle_table
+from metar.tables.instructions import read_riddle_table, with_other_riddle
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +34,7 @@ COLUMNS: Columns = {
     "rounds": pl.Int64,
     "instruction": pl.String,
     "split": pl.String,
+    "id": pl.String,
 }
 SPLITS = ("train", "test")
 FORMATS = (".jsonl", ".parquet")
@@ -41,30 +43,33 @@ ADVICE = {
     Outcome.MULTI: "choose a stricter reviewer or a stronger generator",
     Outcome.UNSOLV: "add a stronger solver or choose better-known answers",
     Outcome.LEAK: "choose a generator that keeps the answer out of its riddle",
+    Outcome.DUPLICATE: "raise the generator's temperature, or lower riddles.per_answer",
+    Outcome.LITERAL: "choose a stronger generator or lower riddles.min_figurative",
     Outcome.ERROR: "check that the models write the reply tags within their sampling.max_tokens",
 }
 
 
 def write_round_dataset(
-    settings: Settings, rounds: Sequence[Path], dataset: Path, rejected: Path
+    settings: Settings, rounds: Sequence[Path], edits: Sequence[Path], dataset: Path, rejected: Path
 ) -> None:
-    collect_rounds(rounds, settings.riddles.holdout, dataset, rejected)
+    collect_rounds(rounds, settings.riddles.holdout, dataset, rejected, *edits)
 
 
-def write_own_riddles(settings: Settings, output: Path, run: str | None = None) -> None:
+def write_own_riddles(
+    settings: Settings, output: Path, run: str | None = None, edits: Sequence[Path] = ()
+) -> None:
     source = settings.runs[run].riddle_file if run else settings.riddles.file
-    import_riddles(hub.local_file(settings, str(source)), settings.riddles.holdout, output)
+    import_riddles(hub.local_file(settings, str(source)), settings.riddles.holdout, output, *edits)
 
 
-def collect_rounds(rounds: Sequence[Path], holdout: float, dataset: Path, rejected: Path) -> None:
-    last_trials = (
-        pl.concat(pl.read_parquet(path, glob=False) for path in rounds)
-        .unique("answer", keep="last", maintain_order=True)
-        .with_columns(rounds=pl.col("round") + 1)
-    )
-    passes = pl.col("outcome") == Outcome.PASS
-    passed, failed = last_trials.filter(passes), last_trials.remove(passes)
-    if passed.is_empty():
+def collect_rounds(
+    rounds: Sequence[Path], holdout: float, dataset: Path, rejected: Path, edits: Path | None = None
+) -> None:
+    trials, passes = last_trials(read_trials(rounds)), pl.col("outcome") == Outcome.PASS
+    trials = with_splits(trials, holdout, among=trials.filter(passes)["answer"].to_list())
+    trials = _edited(trials, edits) if edits else trials
+    passed, failed = trials.filter(passes), trials.remove(passes)
+    if passed.is_empty() and not failed.is_empty():
         outcomes = Counter(failed["outcome"])
         advice = ADVICE[max(outcomes, key=outcomes.__getitem__)]
         raise MetarError(
@@ -72,11 +77,41 @@ def collect_rounds(rounds: Sequence[Path], holdout: float, dataset: Path, reject
             f"Each trial is in {rounds[0].parent}/round_*.parquet."
         )
     write_dataset(passed, holdout, dataset)
-    write_parquet(failed.drop("round"), rejected)
+    write_parquet(failed.drop("round", "split", "kept", strict=False), rejected)
 
 
-def import_riddles(file: Path, holdout: float, dataset: Path) -> None:
-    write_dataset(with_unambiguous_aliases(read_riddles(file)), holdout, dataset)
+def import_riddles(file: Path, holdout: float, dataset: Path, edits: Path | None = None) -> None:
+    table = with_splits(with_ids(with_unambiguous_aliases(read_riddles(file))), holdout)
+    if edits:
+        table = _edited(table.with_columns(outcome=pl.lit(Outcome.PASS.value)), edits)
+    write_dataset(table.filter(outcome=Outcome.PASS) if edits else table, holdout, dataset)
+
+
+def _edited(riddles: pl.DataFrame, file: Path) -> pl.DataFrame:
+    edits = pl.read_parquet(file, glob=False).remove(result="unmatched")
+    # An edit fails without a trial only for an alias that its riddle says.
+    leaking = pl.when(result="failed").then(pl.lit(Outcome.LEAK.value))
+    changes = edits.group_by("id").agg(
+        pl.col("drop").any(),
+        new=pl.col("riddle").drop_nulls().first(),
+        added=pl.col("aliases").explode().drop_nulls(),
+        verdict=pl.coalesce("outcome", leaking).drop_nulls().first(),
+    )
+    table = riddles.join(changes, "id", "left", maintain_order="left").remove("drop")
+    if "instruction" in table:
+        texts = table["instruction", "riddle", "new"].iter_rows()
+        asked = [with_other_riddle(*row) if all(row) else row[0] for row in texts]
+        table = table.with_columns(instruction=pl.Series(asked, dtype=pl.String))
+    table = table.with_columns(
+        riddle=pl.coalesce("new", "riddle"),
+        aliases=pl.concat_list("aliases", pl.col("added").fill_null([])).list.unique(
+            maintain_order=True
+        ),
+        outcome=pl.coalesce("verdict", "outcome"),
+    )
+    measured = [name for name in ("pass_rate", "attempts") if name in table]
+    trials = edits.drop_nulls("riddle").select("id", *measured)
+    return table.update(trials, "id", include_nulls=True).select(riddles.columns)
 
 
 def read_riddles(file: Path) -> pl.DataFrame:
@@ -133,16 +168,28 @@ def _read_file(file: Path) -> pl.DataFrame:
     )
 
 
-def splits(answers: Sequence[str], holdout: float) -> list[str]:
-    """Hold out by answer, in the order of a hash, so that more answers move few across the line."""
-    names = sorted({rough_name(answer) for answer in answers}, key=digest)
-    held_out = set(names[: math.ceil(round(holdout * len(names), 9))])
-    return ["test" if rough_name(answer) in held_out else "train" for answer in answers]
+def splits(answers: Sequence[str], holdout: float, among: Sequence[str] = ()) -> list[str]:
+    """Hold out by answer, in the order of a hash, so that more answers move few across the line.
+
+    The line is drawn `among` those, if any are given, and then no other answer moves it.
+    """
+    ranks = sorted({digest(rough_name(answer)) for answer in among or answers})
+    line = max(ranks[: math.ceil(round(holdout * len(ranks), 9))], default="")
+    return ["test" if digest(rough_name(answer)) <= line else "train" for answer in answers]
+
+
+def with_splits(table: pl.DataFrame, holdout: float, among: Sequence[str] = ()) -> pl.DataFrame:
+    """A split that the table already gives stays."""
+    if "split" in table and not table["split"].null_count():
+        return table
+    ours = pl.Series(splits(table["answer"].to_list(), holdout, among), dtype=pl.String)
+    return table.with_columns(split=table["split"].fill_null(ours) if "split" in table else ours)
 
 
 def write_dataset(table: pl.DataFrame, holdout: float, dataset: Path) -> None:
+    if table.is_empty():
+        raise MetarError("riddles.edits leaves no riddle.")
+    table = with_splits(table if "id" in table else with_ids(table), holdout)
     table = table.match_to_schema(COLUMNS, missing_columns="insert", extra_columns="ignore")
-    ours = pl.Series(splits(table["answer"].to_list(), holdout))
-    table = table.with_columns(pl.col("split").fill_null(ours))
     write_parquet(table, dataset)
     log.info(f"{len(table):,} riddles, {len(table.filter(split='test')):,} of them held out")

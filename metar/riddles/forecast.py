@@ -2,35 +2,30 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
-from metar.models.cache_only import CacheOnlyClient, NotCached
+from metar.models.cache_only import CacheOnlyClient
+from metar.riddles import judge
 from metar.riddles.outcome import REVISED
-from metar.riddles.trial import Trial
+from metar.riddles.trial import Panel, Row, Trial
 from metar.step import Calls
 
 USUAL_SHARE_REVISED = 0.73  # with the paper's answers and solvers, some 155,000 calls
 MIN_TRIALS_TO_MEASURE = 20
-STAGES_AFTER = {
-    "draft": ("solve", "review"),
-    "revise": ("solve", "review"),
-    "solve": ("review",),
-    "review": (),
-}
+STAGE_ORDER = ("draft", "revise", "solve", "review", judge.STAGE)
 
 
 def forecast(
     client: CacheOnlyClient,
     rounds: range,
-    rows: Iterable[dict[str, Any]],
+    answers: Iterable[list[Row]],
     unknown: int,
     share_revised: float,
 ) -> Calls:
-    """`rows` are in play as the first round starts, with `unknown` answers yet to be chosen."""
+    """`answers` are in play as the first round starts, with `unknown` riddles yet to be chosen."""
     if client.settings.riddles.only_cached:
         return Calls()
     roles = client.settings.riddles.roles
@@ -38,12 +33,12 @@ def forecast(
     unfinished = dict.fromkeys(rounds, 0)
 
     async def replay() -> None:
-        for row in rows:
-            if gap := await _first_gap(client, rounds, row):
-                number, stage = gap
+        panel = Panel(client)
+        for rows in answers:
+            async for number, stage in _first_gaps(panel, rounds, rows):
                 unfinished[number] += 1
                 for role in roles(number):
-                    calls[role] += role[0] in STAGES_AFTER[stage]
+                    calls[role] += comes_after(role[0], stage)
 
     asyncio.run(replay())
     in_play: float = unknown
@@ -52,6 +47,10 @@ def forecast(
             calls[role] += in_play
         in_play = share_revised * (in_play + unfinished[number])
     return client.missing + Calls({role: round(count) for role, count in calls.items()})
+
+
+def comes_after(stage: str, other: str) -> bool:
+    return STAGE_ORDER.index(stage) > STAGE_ORDER.index(other)
 
 
 def share_revised(rounds: Iterable[Path]) -> float:
@@ -66,15 +65,17 @@ def share_revised(rounds: Iterable[Path]) -> float:
     return sum(outcome in REVISED for outcome in outcomes) / len(outcomes)
 
 
-async def _first_gap(
-    client: CacheOnlyClient, rounds: range, row: dict[str, Any]
-) -> tuple[int, str] | None:
-    """The round and stage of this answer's first call that is not cached."""
+async def _first_gaps(
+    panel: Panel, rounds: range, rows: list[Row]
+) -> AsyncIterator[tuple[int, str]]:
+    """For each of an answer's riddles, the round and stage of its first call that is not cached."""
     for number in rounds:
-        try:
-            row = row | await Trial(client, number, row).play()
-        except NotCached as gap:
-            return number, gap.stage
-        if row["outcome"] not in REVISED:
-            break
-    return None
+        results = await panel.play(number, trials := [Trial(row) for row in rows])
+        rows = []
+        for trial, result in zip(trials, results, strict=True):
+            if trial.uncached_stage:
+                yield number, trial.uncached_stage
+            elif result and trial.outcome in REVISED:
+                rows.append({**trial.row, **result})
+        if not rows:
+            return

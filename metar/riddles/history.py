@@ -21,6 +21,12 @@ def with_ids(table: pl.DataFrame) -> pl.DataFrame:
     return table.with_columns(id=pl.Series(ids, dtype=pl.String))
 
 
+def read_dataset(path: Path) -> pl.DataFrame:
+    """One that was kept from an earlier version has no ids."""
+    table = pl.read_parquet(path, glob=False)
+    return table if "id" in table else with_ids(table)
+
+
 def read_round(path: Path) -> pl.DataFrame:
     """A round has these columns only where answers have several riddles."""
     table = pl.read_parquet(path, glob=False)

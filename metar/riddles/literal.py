@@ -76,8 +76,9 @@ def compare_difficulty(
     replies = ModelClient(settings, model).ask_all(requests)
     refusals = (ending(reply.finish_reason) == "refused" for reply in replies)
     guesses = (last_tag(reply.final_text, "answer") for reply in replies)
+    rules = settings.matching, settings.language
     rights = [
-        [is_answer(next(guesses), r["answer"], r["aliases"], settings.matching) for r in rows]
+        [is_answer(next(guesses), r["answer"], r["aliases"], *rules) for r in rows]
         for rows in samples
     ]
     table = {

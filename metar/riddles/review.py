@@ -24,11 +24,11 @@ class Verdict(NamedTuple):
     analysis: str | None = None
 
 
-def distinct(guesses: Iterable[str]) -> list[str]:
+def distinct(guesses: Iterable[str], language: str) -> list[str]:
     """One spelling of each guess, in an order that says nothing of who gave it."""
     kept: list[str] = []
     for guess in sorted(guesses, key=lambda guess: (guess.casefold(), guess)):
-        if not any(same_name(guess, other) for other in kept):
+        if not any(same_name(guess, other, language) for other in kept):
             kept.append(guess)
     return kept
 
@@ -38,14 +38,15 @@ async def review(client: ModelClient, riddle: str, guesses: list[str]) -> list[V
     margin = client.settings.riddles.review_margin
     if margin is None:
         request = _request(client.settings, riddle, guesses)
-        return await client.ask_and_read(request, partial(read_verdicts, guesses=guesses))
+        read = partial(read_verdicts, guesses=guesses, language=client.settings.language)
+        return await client.ask_and_read(request, read)
     choices = (("false", margin), ("true", 0.0))
     requests = [_request(client.settings, riddle, [g])._replace(choices=choices) for g in guesses]
     replies = await asyncio.gather(*map(client.ask, requests))
     return [Verdict(reply.text.endswith("true")) for reply in replies]
 
 
-def read_verdicts(text: str, guesses: Sequence[str]) -> list[Verdict] | None:
+def read_verdicts(text: str, guesses: Sequence[str], language: str = "en") -> list[Verdict] | None:
     """A verdict for each guess, or None where any is missing or in doubt."""
     verdicts: dict[int, Verdict] = {}
     _, *parts = BLOCK.split(text)
@@ -57,7 +58,8 @@ def read_verdicts(text: str, guesses: Sequence[str]) -> list[Verdict] | None:
         if not 0 <= place < len(guesses):
             return None
         echo = html.unescape(last_tag(block, "answer") or guesses[place])
-        if not same_name(echo, guesses[place]) and any(same_name(echo, g) for g in guesses):
+        is_echoed = [same_name(echo, guess, language) for guess in guesses]
+        if any(is_echoed) and not is_echoed[place]:
             return None
         verdict = Verdict(ACCEPTS[word], last_tag(block, "analysis"))
         if verdicts.setdefault(place, verdict).accepted != verdict.accepted:

@@ -45,11 +45,11 @@ def _rows(path: Path, required: Sequence[str], columns: Sequence[str]) -> Rows:
     for start, line in enumerate(lines[:MAX_ROWS_ABOVE_A_HEADER]):
         for separator in SEPARATORS:
             header = line.split(separator, MAX_COLUMNS)
-            if is_header(header, required) and not (may_be_list and len(header) == 1):
+            if is_header(header, required, columns) and not (may_be_list and len(header) == 1):
                 return below_the_header(path, _split(path, lines, start, separator), columns)
     if not may_be_list:
-        raise no_header(path, required)
-    if lines and is_header(lines[:1], required):
+        raise no_header(path, required, columns)
+    if lines and is_header(lines[:1], required, columns):
         lines = ["" if line == lines[0] else line for line in lines]
     return ((number, {required[0]: entry}) for number, entry in list_entries(path, lines))
 

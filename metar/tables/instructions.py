@@ -54,6 +54,10 @@ def with_instructions(dataset: pl.DataFrame, solve: prompts.Template) -> pl.Data
     )
 
 
+def with_other_riddle(instruction: str, riddle: str, other: str) -> str | None:
+    return whole_prompt(_template(instruction, riddle), other)
+
+
 def read_riddle_table(path: Path, optional: Sequence[str]) -> pl.DataFrame:
     """`row`, `riddle`, `answer`, `split`, an `instruction` with that riddle, and `optional`."""
     more = ["instruction", "split", *BOOKKEEPING, *optional]

@@ -52,13 +52,16 @@ def below_the_header(path: Path, rows: Cells, columns: Sequence[str]) -> Rows:
         yield number, {name: cells[at] for name, at in places if at < len(cells)}
 
 
-def is_header(cells: Sequence[Any], required: Sequence[str]) -> bool:
-    return set(required) <= set(map(heading, cells))
+def is_header(cells: Sequence[Any], required: Sequence[str], columns: Sequence[str]) -> bool:
+    """Where no column is required, any of them shows the header."""
+    named = set(map(heading, cells))
+    return set(required) <= named and not named.isdisjoint(columns)
 
 
-def no_header(path: Path, required: Sequence[str]) -> MetarError:
+def no_header(path: Path, required: Sequence[str], columns: Sequence[str]) -> MetarError:
+    names = ", ".join(required) or f"some of {', '.join(columns)}"
     bare = " A list with no header is read from a .txt file." if len(required) == 1 else ""
-    return MetarError(f"{path} needs a header row with {', '.join(required)}.{bare}")
+    return MetarError(f"{path} needs a header row with {names}.{bare}")
 
 
 def heading(cell: object) -> str:

@@ -36,7 +36,7 @@ def sheet_rows(path: Path, required: Sequence[str], columns: Sequence[str]) -> R
                 sheet.reset_dimensions()  # some writers record them wrongly
             return book
 
-        sheet, start, width = _the_table(path, opened(values=True), required)
+        sheet, start, width = _the_table(path, opened(values=True), required, columns)
 
         def formulas() -> Cells:
             rows = opened(values=False)[sheet.title].iter_rows(start, None, 1, width, True)
@@ -70,20 +70,22 @@ def _filled_down(rows: Iterator[tuple[int, list[object]]], merged: Merged, start
         yield number, values
 
 
-def _the_table(path: Path, book: Any, required: Sequence[str]) -> tuple[Any, int, int]:
+def _the_table(
+    path: Path, book: Any, required: Sequence[str], columns: Sequence[str]
+) -> tuple[Any, int, int]:
     """Its sheet, the row of its header, and its last column."""
     tables = []
     for sheet in book.worksheets:
         top = sheet.iter_rows(1, MAX_ROWS_ABOVE_A_HEADER, 1, MAX_COLUMNS, values_only=True)
         for number, cells in enumerate(top, start=1):
-            if is_header(cells, required):
+            if is_header(cells, required, columns):
                 tables.append((sheet, number, max(n for n, c in enumerate(cells, start=1) if c)))
                 break
     if len(tables) > 1:
         titles = [sheet.title for sheet, _, _ in tables]
         raise MetarError(f"{path} has such a table on several sheets: {titles}. Keep one.")
     if not tables:
-        raise no_header(path, required)
+        raise no_header(path, required, columns)
     return tables[0]
 
 

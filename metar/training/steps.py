@@ -4,8 +4,6 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 
-import polars as pl
-
 from metar import hub, paths
 from metar.answers.steps import answers_at_most
 from metar.cluster import node, resources
@@ -14,7 +12,9 @@ from metar.errors import MetarError
 from metar.models.preview import serving_problems
 from metar.models.shape import Shape
 from metar.models.steps import preview_of, prompt_params, relative_size, weights_bytes
-from metar.riddles.dataset import read_riddles, splits
+from metar.riddles.dataset import read_riddles, with_splits
+from metar.riddles.difficulty import Shares, probe_of
+from metar.riddles.history import read_dataset
 from metar.riddles.steps import import_params, import_problems
 from metar.step import Job, Params, Step, Work, failure_of, language_params
 from metar.tables.questions import question_table_params, read_items
@@ -24,6 +24,8 @@ from metar.training.metrics import gpu_seconds_per_rollout
 
 GB = 1000 * 2**20  # as `compute` counts it: a thousand of SLURM's megabytes
 GPU_SECONDS_PER_ROLLOUT_TOKEN = 30 / 32768  # of the cap, with the dropped rollouts and the update
+# For a token, where a probe has counted them. The first includes the wait for the longest response.
+GPU_SECONDS_TO_GENERATE, GPU_SECONDS_TO_UPDATE = 1.5e-3, 0.6e-3
 CHECKPOINT_TO_MODEL_SIZE = 6  # float32 weights and two moments, to bfloat16 weights
 LORA_CHECKPOINT_TO_MODEL_SIZE = 2
 
@@ -99,13 +101,31 @@ def _work_left(job: Job) -> Work:
     has_data = job.has(paths.TRAINING_DATA, run=run.name)
     is_known = has_data and job.has(paths.WEIGHTS, model=run.backbone)
     steps = run.steps - (steps_saved(settings, run) if is_known else 0)
+    name, trained = f"{run.name}, {steps:,} steps", steps * run.batch_size * run.group_size
+    seconds = GPU_SECONDS_PER_ROLLOUT_TOKEN * run.max_response_tokens
+    if probe := _probe(job, run):
+        drawn = 1 / max(probe.mixed, 1 / run.max_batches_per_step) if run.drops_groups else 1
+        seconds = probe.tokens * (drawn * GPU_SECONDS_TO_GENERATE + GPU_SECONDS_TO_UPDATE)
+        name += f", {drawn * trained:,.0f} rollouts of {probe.tokens:,.0f} tokens by the probe"
     return Work(
-        f"{run.name}, {steps:,} steps",
-        steps * run.batch_size * run.group_size,
+        name,
+        trained,
         gpu_seconds_per_rollout(settings.cache, settings.backbone(run).source),
-        GPU_SECONDS_PER_ROLLOUT_TOKEN * run.max_response_tokens * relative_size(job, run.backbone),
+        seconds * relative_size(job, run.backbone),
         run.nodes * run.gpus_per_node,
     )
+
+
+def _probe(job: Job, run: Run) -> Shares | None:
+    dataset = paths.DATASET.at(job.settings)
+    return probe_of(job.settings, run, read_dataset(dataset)) if dataset.exists() else None
+
+
+def _training_notes(job: Job) -> Iterator[str]:
+    run = _run(job)
+    if not is_finished(job.settings, run) and (probe := _probe(job, run)):
+        verdict = f" The set is {probe.warning}." if probe.warning else ""
+        yield f"For {run.backbone}, {probe}.{verdict}"
 
 
 def _saved_steps(job: Job) -> dict[str, int]:
@@ -163,15 +183,16 @@ def _of_batch(job: Job, run: Run) -> Iterator[str]:
             yield f"{run.name}: {rows} training questions do not fill {batch}"
     elif source := run.riddle_file or (run.control != "literal" and settings.riddles.file):
         table = read_riddles(hub.local_file(settings, source))
-        given = table["split"].fill_null(pl.Series(splits(table["answer"].to_list(), holdout)))
-        if (riddles := given.to_list().count("train")) < run.batch_size:
+        if (riddles := len(with_splits(table, holdout).filter(split="train"))) < run.batch_size:
             yield f"{run.name}: {riddles} training riddles do not fill {batch}"
     elif not settings.riddles.file and (count := answers_at_most(job)) is not None:
-        left = count - math.ceil(round(holdout * count, 9))
+        each = 1 if run.control == "literal" else settings.riddles.per_answer
+        left = each * (count - math.ceil(round(holdout * count, 9)))
         if left < run.batch_size:
             yield (
                 f"{run.name}: {count} answers give at most {left} training riddles, which cannot "
-                f"fill {batch}. Use more answers or a smaller batch. For a pilot, ask for "
+                f"fill {batch}. Use more answers, a higher riddles.per_answer or a smaller batch. "
+                "For a pilot, ask for "
                 f"{paths.DATASET.at(settings)}"
             )
 
@@ -211,6 +232,7 @@ STEPS = {
         training=_work_left,
         cached=_saved_steps,
         problems=_training_problems,
+        notes=_training_notes,
         packages=_packages,
         disk_bytes=_checkpoint_bytes,
         is_slow=True,
