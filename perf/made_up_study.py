@@ -10,11 +10,16 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from metar import paths
 from metar.analysis.catalogue import analysed_run
 from metar.answers import taxonomy
 from metar.evaluation.questions import write_questions
 from metar.evaluation.responses import ROW_GROUP_SIZE, with_repeats
 from metar.files import write_parquet
+from metar.journal import Journal
+from metar.models.ledger import Ledger
+from metar.models.messages import Reply, Request
+from metar.riddles.history import read_trials
 from metar.riddles.rounds import TRIAL_COLUMNS
 from metar.training.accounting import GROUP_KINDS
 from metar.workflow.study import configure
@@ -141,6 +146,21 @@ def write_training(settings):
             )
 
 
+def write_costs(settings):
+    """As many lines as the paper's rounds would leave in the ledger. A few calls are lost."""
+    ledger = Ledger(settings.cache, "made up")
+    trials = len(read_trials(path.at(settings) for path in paths.rounds(settings)))
+    for stage, model in settings.riddles.roles(1):
+        request = Request(stage, model, ())
+        for _ in range(trials):
+            ledger.hold(request, 0.05)
+            if dice.random() > 0.001:
+                ledger.settle(request, Reply("", "stop", 400, 2000, cost_usd=0.004), 0.05)
+    usage = Journal(settings.cache / "usage/v1", dict)
+    for run in settings.training.runs:
+        usage.append({"rule": "train", "subject": run.name, "gpu_seconds": 150_000 * run.steps})
+
+
 def write_responses(settings, samples, prose, scale):
     """Only the analysed run and its backbone reason at length: above scale 1, in as many bytes."""
     run, endings, vectors = settings.runs[analysed_run(settings)], _real_endings(samples), []
@@ -207,7 +227,10 @@ def _ending(name, id, key, skill, endings):
     if name in ("korbench", "enigmata"):
         return dice.choice(endings[key["meta"]["id"] if name == "enigmata" else id])
     right = key if name == "aime2024" else key.get("right") or key["answer"]
-    return f"So it must be that one.\n\n<answer>{right if dice.random() < skill else 'E'}</answer>"
+    wrong = dice.choice("ABCD") if name not in ("aime2024", "riddles") else dice.randrange(1000)
+    return (
+        f"So it must be that one.\n\n<answer>{right if dice.random() < skill else wrong}</answer>"
+    )
 
 
 def settings_of(folder, overrides):

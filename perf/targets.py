@@ -50,6 +50,7 @@ def main(folder, samples, scale):
     made_up.write_answers(folder, round(5466 * scale))
     build("answers.parquet")
     made_up.write_rounds(settings, prose)
+    made_up.write_costs(settings)
     for target in ("riddles/dataset.parquet", "riddles/export", "riddles/report.html"):
         build(target)
     made_up.write_training(settings)

@@ -13,9 +13,8 @@ from metar.evaluation import significance
 from metar.evaluation.significance import Sample
 
 MIN_QUESTIONS = 5
-FEW_ANSWERS = 3
-MIN_EXCESS = 0.1
-"""The share of the questions that each answer must have, beyond what would be right."""
+MIN_EXCESS = (0.1, 0.15, 0.2)
+"""The share of the questions that one, two or three answers must have, beyond what is due."""
 MIN_GAIN = 0.01
 MAX_P_VALUE = 0.001  # a report makes hundreds of these tests
 NOT_ANSWERED = ("cut_off", "no_answer", "refused")
@@ -54,7 +53,7 @@ def plain_answer(answer: pl.Expr) -> pl.Expr:
 def collapse(scores: pl.DataFrame, rights: pl.Series) -> Collapse | None:
     """The fewest answers that are given far more often than any so many answers are right.
 
-    `scores` has one response a question. The right answers set the bar, so one letter for a third
+    `scores` has one response a question. The right answers set the bar, so one letter for half
     of the questions is nothing on multiple choice, and one word for a fifth of riddles is a lot.
     """
     counts = (
@@ -63,14 +62,14 @@ def collapse(scores: pl.DataFrame, rights: pl.Series) -> Collapse | None:
         .filter(pl.col("answer").is_not_null(), pl.col("given") > 1)
         .sort("given", "answer", descending=[True, False])
     )
-    commonest, total = Counter(rights).most_common(FEW_ANSWERS), len(scores)
-    for few in range(1, min(FEW_ANSWERS, len(counts)) + 1):
+    commonest, total = Counter(rights).most_common(len(MIN_EXCESS)), len(scores)
+    for few, excess in enumerate(MIN_EXCESS[: len(counts)], start=1):
         due = sum(count for _, count in commonest[:few]) / len(rights)
         if few > 1 and due > 1 / 3:  # there are few answers to choose from
             break
         top = counts.head(few)
         given, wrong = int(top["given"].sum()), int(top["wrong"].sum())
-        bar = max(due + few * MIN_EXCESS, min(2 * due, (1 + due) / 2))
+        bar = max(due + excess, min(3 * due, (1 + due) / 2))
         is_chance = bdtrc(given - 1, total, due) > MAX_P_VALUE
         if given >= bar * total and wrong >= few * MIN_QUESTIONS and not is_chance:
             return Collapse(top["answer"].to_list(), given, wrong, total)

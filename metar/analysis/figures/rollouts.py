@@ -1,3 +1,4 @@
+import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
@@ -24,21 +25,12 @@ def draw(table: pl.DataFrame, figure: Figure) -> None:
     runs, colours = table.partition_by("run"), [COLOURS[0], COLOURS[2], COLOURS[1], PALE]
     grid = panels(figure, list(map(_title, runs)), 1.4, sharey=True)
     for number, (axes, run) in enumerate(zip(grid, runs, strict=True)):
-        below = run["step"] * 0
+        # A crash can leave a step without a row, and the step before then stands for it.
+        edges, below = [*(run["step"] - 0.5), run["step"][-1] + 0.5], np.zeros(len(run))
         for kind, colour in zip(GROUP_KINDS, colours, strict=True):
-            label = "" if number else LABELS[kind]
-            axes.bar(
-                run["step"],
-                run[f"{kind}_rollouts"],
-                1,
-                below,
-                color=colour,
-                label=label,
-                snap=False,
-                edgecolor=colour,
-                linewidth=0.2,
-            )
-            below += run[f"{kind}_rollouts"]
+            above, label = below + run[f"{kind}_rollouts"].to_numpy(), "" if number else LABELS[kind]
+            axes.stairs(above, edges, baseline=below, fill=True, color=colour, label=label)
+            below = above
         axes.set(xlabel="Training step", ylabel="" if number % 3 else "Rollouts")
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
         axes.yaxis.set_major_formatter(EngFormatter(sep=""))

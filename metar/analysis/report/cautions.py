@@ -65,9 +65,7 @@ class _Checks:
             for other in baseline[:1]:
                 is_same = plain_answer(pl.col("extracted")).is_in(found.answers)
                 before = len(self.scores(other, name).filter(is_same, repeat=0))
-                sentence += (
-                    f" Its baseline, {other}, does so to {f'{before:,}' if before else 'none'}."
-                )
+                sentence += f" Its baseline, {other}, answers so to {before:,}."
             yield sentence
 
     def gains(

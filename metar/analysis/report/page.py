@@ -11,6 +11,7 @@ from metar.analysis.report import provenance
 from metar.analysis.report.captions import CAPTIONS
 from metar.analysis.report.rendering import BROWSER_SCRIPTS, render
 from metar.analysis.report.results import Files, read_csv, rollouts, scores_section
+from metar.analysis.report.riddle_checks import riddle_checks
 from metar.analysis.report.riddles import riddles_section
 from metar.analysis.report.wording import counted, listed
 from metar.config import Settings
@@ -50,6 +51,7 @@ def contents(
         "rollouts": rollouts(settings, files),
         "responses_page": paths.RESPONSES_PAGE in files and _name(paths.RESPONSES_PAGE),
         "riddles": riddles_section(settings, files),
+        "checks": riddle_checks(settings, files),
         "outdated": list(map(_name, outdated)),
         "spending": provenance.spending(settings),
         "gpu_time": provenance.gpu_time(settings),

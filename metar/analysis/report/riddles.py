@@ -10,6 +10,7 @@ from metar.analysis.report.browser import browser_data
 from metar.analysis.report.results import Files, read_csv
 from metar.analysis.trials import all_trials, read
 from metar.config import Settings
+from metar.riddles.dataset import COLUMNS
 from metar.riddles.history import SLOT
 from metar.riddles.outcome import MEANINGS
 
@@ -17,9 +18,11 @@ DUPLICATES_SHOWN = 10
 
 
 def riddles_section(settings: Settings, files: Files) -> dict[str, Any] | None:
-    if paths.DATASET not in files:
+    """An unfinished study may have rounds in which no riddle has passed, and so no dataset."""
+    has_dataset = paths.DATASET in files
+    if not (has_dataset or any(path in files for path in paths.rounds(settings))):
         return None
-    dataset = read(settings, paths.DATASET)
+    dataset = read(settings, paths.DATASET) if has_dataset else pl.DataFrame(schema=COLUMNS)
     trials = None if settings.riddles.file else all_trials(settings)
     section = {
         "count": len(dataset),
@@ -29,7 +32,7 @@ def riddles_section(settings: Settings, files: Files) -> dict[str, Any] | None:
         "funnel": _funnel(settings, files, dataset, trials),
         "example": dataset.sample(1, seed=0).row(0, named=True) if len(dataset) else None,
         "outcomes": None if trials is None else _outcomes(trials),
-        "browser": browser_data(settings, files),
+        "browser": browser_data(settings, files) if has_dataset else None,
     }
     if paths.CRITERIA in files:
         duplicates = read_csv(settings, paths.NEAR_DUPLICATES)

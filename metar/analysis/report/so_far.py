@@ -77,7 +77,6 @@ class _Draft:
             so_far = self.study.riddles.model_copy(update={"max_rounds": played})
             self.settings = self.settings.model_copy(update={"riddles": so_far})
             passed = last_trials(all_trials(self.settings)).filter(outcome=Outcome.PASS)
-            write_dataset(passed, so_far.holdout, self._new(paths.DATASET))
             yield (
                 f"The dataset of riddles is not made yet. Shown are those that passed in {played} "
                 f"of {counted(len(rounds), 'round')}{', without your edits' * bool(so_far.edits)}. "
@@ -85,6 +84,7 @@ class _Draft:
             )
             if passed.is_empty():
                 return
+            write_dataset(passed, so_far.holdout, self._new(paths.DATASET))
         if paths.CRITERIA not in self.files:
             write_quality(self.settings, *map(self._new, (paths.CRITERIA, paths.NEAR_DUPLICATES)))
 
