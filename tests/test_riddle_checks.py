@@ -105,7 +105,7 @@ def test_the_check_uses_a_probe_only_while_it_fits_the_run(study, tiny_model):
     study.set("training.runs", [run | {"max_response_tokens": 4}])
     dataset = dataset_of(study, ["apple", "pear"])
 
-    fetch_weights(study.settings, "tiny", paths.WEIGHTS.at(study.settings, model="tiny"))
+    fetch_weights(study.settings, "tiny")
     probe_difficulty(study.settings, "tiny", dataset, paths.PROBE.at(study.settings, model="tiny"))
 
     def said():
