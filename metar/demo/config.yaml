@@ -14,6 +14,9 @@ models:
   smollm2-1.7b:
     weights: HuggingFaceTB/SmolLM2-1.7B-Instruct
     sampling: {temperature: 0.7, top_k: 20, max_tokens: 64}
+  smollm2-1.7b-judge: # only for results/demo/quality/metaphors.parquet
+    weights: HuggingFaceTB/SmolLM2-1.7B-Instruct
+    sampling: {temperature: 0, max_tokens: 128}
   smollm2-360m:
     weights: HuggingFaceTB/SmolLM2-360M-Instruct
     sampling: {temperature: 0, max_tokens: 16}
@@ -26,6 +29,7 @@ prompts:
   solve: metar/demo/prompts/solve.yaml
   review: metar/demo/prompts/review.yaml
   revise: metar/demo/prompts/revise.yaml
+  metaphors: metar/demo/prompts/metaphors.yaml
   multiple_choice: metar/demo/prompts/multiple_choice.yaml
 
 riddles:
@@ -33,6 +37,7 @@ riddles:
   reviewer: smollm2-1.7b
   reviser: smollm2-1.7b
   solvers: [smollm2-360m, smollm2-135m]
+  judge: smollm2-1.7b-judge
   max_rounds: 3
   review_margin: 2.5
   holdout: 0.2
