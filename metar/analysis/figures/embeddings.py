@@ -1,6 +1,6 @@
-import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
+from scipy.linalg import eigh
 
 from metar import paths
 from metar.analysis.trials import read
@@ -14,9 +14,12 @@ def data(settings: Settings) -> pl.DataFrame:
     table = read(settings, paths.EMBEDDINGS)
     if len(table) < 3:
         return table.select("benchmark", "id").clear()
-    vectors = np.array(table["embedding"].to_list())
-    left, strengths, _ = np.linalg.svd(vectors - vectors.mean(axis=0), full_matrices=False)
-    points, shares = left * strengths, 100 * strengths**2 / max((strengths**2).sum(), 1e-12)
+    vectors = table["embedding"].explode().to_numpy().astype(float).reshape(len(table), -1)
+    vectors -= vectors.mean(axis=0)
+    scatter, size = vectors.T @ vectors, vectors.shape[1]
+    variances, components = eigh(scatter, subset_by_index=(size - 2, size - 1))  # the largest two
+    points = vectors @ components[:, ::-1]
+    shares = 100 * variances[::-1] / max(scatter.trace(), 1e-12)
     return table.select(
         "model",
         pl.Series("benchmark", [title(settings, name) for name in table["benchmark"]]),

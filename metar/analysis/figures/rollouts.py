@@ -28,7 +28,10 @@ def draw(table: pl.DataFrame, figure: Figure) -> None:
         # A crash can leave a step without a row, and the step before then stands for it.
         edges, below = [*(run["step"] - 0.5), run["step"][-1] + 0.5], np.zeros(len(run))
         for kind, colour in zip(GROUP_KINDS, colours, strict=True):
-            above, label = below + run[f"{kind}_rollouts"].to_numpy(), "" if number else LABELS[kind]
+            above, label = (
+                below + run[f"{kind}_rollouts"].to_numpy(),
+                "" if number else LABELS[kind],
+            )
             axes.stairs(above, edges, baseline=below, fill=True, color=colour, label=label)
             below = above
         axes.set(xlabel="Training step", ylabel="" if number % 3 else "Rollouts")

@@ -24,6 +24,8 @@ def riddles_section(settings: Settings, files: Files) -> dict[str, Any] | None:
         return None
     dataset = read(settings, paths.DATASET) if has_dataset else pl.DataFrame(schema=COLUMNS)
     trials = None if settings.riddles.file else all_trials(settings)
+    # The browser saves a table of edits, which must not lack those that the user already has.
+    has_every_edit = paths.EDITS in files or not settings.riddles.edits
     section = {
         "count": len(dataset),
         "answers": dataset["answer"].n_unique(),
@@ -32,7 +34,7 @@ def riddles_section(settings: Settings, files: Files) -> dict[str, Any] | None:
         "funnel": _funnel(settings, files, dataset, trials),
         "example": dataset.sample(1, seed=0).row(0, named=True) if len(dataset) else None,
         "outcomes": None if trials is None else _outcomes(trials),
-        "browser": browser_data(settings, files) if has_dataset else None,
+        "browser": browser_data(settings, files) if has_dataset and has_every_edit else None,
     }
     if paths.CRITERIA in files:
         duplicates = read_csv(settings, paths.NEAR_DUPLICATES)
