@@ -13,14 +13,15 @@ from metar.config import Settings
 from metar.evaluation.rows import models_in, table2
 from metar.evaluation.statistics import read_scores
 from metar.files import write_csv
-from metar.matching import normalise, spellings
+from metar.matching.english import normalise, spellings
+from metar.matching.names import Names
 from metar.similarity import similar_pairs, word_runs
 from metar.tables.questions import read_items
 
 
 def write_overlap(settings: Settings, summary: Path, listing: Path) -> None:
     """The listing has ids and no question, since some benchmarks must not be passed on."""
-    trained_on, rows, found = TrainedOn(_training_rows(settings)), [], []
+    trained_on, rows, found = TrainedOn(_training_rows(settings), settings.language), [], []
     for name in settings.evaluation.benchmarks:
         asked = read(settings, paths.QUESTIONS, benchmark=name)
         shared = trained_on.overlapping(asked.unique("id", keep="first", maintain_order=True))
@@ -67,12 +68,13 @@ def _training_rows(settings: Settings) -> pl.DataFrame:
 
 
 class TrainedOn:
-    def __init__(self, riddles: pl.DataFrame) -> None:
+    def __init__(self, riddles: pl.DataFrame, language: str = "en") -> None:
         self.answers, self.runs = riddles["answer"], word_runs(riddles["riddle"])
         self.by_text = dict(zip(riddles["riddle"], self.answers, strict=True))
         names = riddles.filter("is_a_name")["answer"]
         self.by_spelling = {form: answer for answer in names for form in spellings(answer)}
         self.by_name = {normalise(answer): answer for answer in names}
+        self.names = None if language == "en" else Names(names, language)
 
     def overlapping(self, questions: pl.DataFrame) -> pl.DataFrame:
         ids, keys = questions["id"], [json.loads(key) for key in questions["key"]]
@@ -91,6 +93,8 @@ class TrainedOn:
         return pl.DataFrame(rows, schema, orient="row")
 
     def _answer_like(self, text: str) -> str | None:
+        if self.names:
+            return min(self.names.like(text), default=None)
         plurals = (self.by_name[form] for form in sorted(spellings(text)) if form in self.by_name)
         return self.by_spelling.get(normalise(text)) or next(plurals, None)
 

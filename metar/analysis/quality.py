@@ -29,7 +29,11 @@ def write_quality(settings: Settings, criteria: Path, near_duplicates: Path) -> 
     rows = [
         ("diverse", "Riddles with no near-duplicate, %", 100 * (1 - repeated / len(riddles))),
         *_of_the_dataset(riddles),
-        *(_of_imported(riddles) if settings.riddles.file else _of_the_trials(all_trials(settings))),
+        *(
+            _of_imported(riddles, settings.language)
+            if settings.riddles.file
+            else _of_the_trials(all_trials(settings))
+        ),
     ]
     order = ["diverse", "balanced", "reasoning-oriented", "challenging", "verifiable"]
     rows = sorted((row for row in rows if row[2] is not None), key=lambda row: order.index(row[0]))
@@ -71,6 +75,7 @@ def _of_the_trials(trials: pl.DataFrame) -> Iterator[tuple[str, str, Any]]:
         )
 
 
-def _of_imported(riddles: pl.DataFrame) -> Iterator[tuple[str, str, Any]]:
-    leaking = sum(leaks(*row) for row in riddles["riddle", "answer", "aliases"].rows())
+def _of_imported(riddles: pl.DataFrame, language: str) -> Iterator[tuple[str, str, Any]]:
+    rows = riddles["riddle", "answer", "aliases"].rows()
+    leaking = sum(leaks(riddle, answer, aliases, language) for riddle, answer, aliases in rows)
     yield "reasoning-oriented", "Riddles that say their answer, %", 100 * leaking / len(riddles)

@@ -22,10 +22,15 @@ def blocklists_for_own_answers(names: Sequence[str]) -> list[Path]:
 class Blocklist:
     """An entry is a Q-id, or a whole label in any of its spellings. Subclasses are not blocked."""
 
-    def __init__(self, files: Iterable[Path]) -> None:
-        entries = {entry for path in files for entry in read_table(path, ["answer"])["answer"]}
+    def __init__(self, files: Iterable[Path], language: str = "en") -> None:
+        lists = {path: set(read_table(path, ["answer"])["answer"]) for path in files}
+        entries = set().union(*lists.values())
         self.qids = {qid for entry in entries if (qid := as_qid(entry))}
-        self.names = Names(entries)
+        self.in_english = Names(entries)
+        # Not the shipped one, whose words mean other things elsewhere: "rape" is a Spanish fish.
+        own = (entry for path in lists.keys() - {SHIPPED} for entry in lists[path])
+        self.in_language = Names(own, language)
 
-    def has(self, qid: str | None, label: str) -> bool:
-        return qid in self.qids or label in self.names
+    def has(self, qid: str | None, label: str, english_label: str | None = None) -> bool:
+        is_named = (english_label or label) in self.in_english or label in self.in_language
+        return qid in self.qids or is_named

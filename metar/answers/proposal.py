@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from metar.answers.sources.class_table import english_labels
 from metar.config import Settings
 from metar.errors import MetarError
 from metar.files import write_csv
@@ -42,7 +43,8 @@ def propose_taxonomy(settings: Settings, classes: Path, proposal: Path, unresolv
     if silent:
         raise MetarError(f"{settings.taxonomist} gave no <category> with a <seed> for {silent}.")
     named = pl.DataFrame([seed for seeds in replies for seed in seeds or []], orient="row")
-    table = resolve_seeds(named, pl.scan_parquet(classes, glob=False))
+    known = pl.scan_parquet(classes, glob=False)
+    table = resolve_seeds(named, known.with_columns(label=english_labels(settings.language)))
     found, lost = table.drop_nulls("qid"), table.filter(pl.col("qid").is_null())
     if found.is_empty():
         raise MetarError(

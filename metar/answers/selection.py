@@ -9,6 +9,7 @@ import polars as pl
 
 from metar.answers.blocklist import Blocklist
 from metar.answers.graph import number
+from metar.answers.sources.class_table import english_labels
 from metar.answers.sources.qrank import read_qrank
 from metar.config.settings import Answers
 from metar.matching import normalise
@@ -27,6 +28,10 @@ FILTERS = (
 )
 FILTER = pl.Enum(FILTERS)
 KEPT = pl.col("removed_by").is_null()
+ROMANCE = ("ca", "es", "fr", "it", "pt")
+LINKING_WORD = r" (?:d[aeiou][ls]?|[aà]|aux?|en)(?: la)? "  # "pomme de terre" is two words
+UNSPACED_LETTER = r"[\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
+HAN_A_WORD, LETTERS_A_WORD = 3, 6
 
 
 def filter_candidates(
@@ -36,10 +41,13 @@ def filter_candidates(
     qrank: Path,
     blocklist: Blocklist,
     rules: Answers,
+    language: str,
 ) -> pl.DataFrame:
     """Each reached class with `removed_by`. Those that are kept are in the order of their rank."""
-    facts = classes.select("label", "sitelinks", item=number(pl.col("qid"))).unique("item")
-    words = pl.col("label").str.count_matches(r"\S+").fill_null(0)
+    facts = classes.select(
+        "label", "sitelinks", english=english_labels(language), item=number(pl.col("qid"))
+    ).unique("item")
+    words = _word_count(pl.col("label"), language).fill_null(0)
     nearest = reached.lazy().sort("steps", "seed").with_columns(removed_by=pl.lit(None, FILTER))
     # Filters come after the walk: paths to famous answers run through obscure classes.
     table = (
@@ -51,7 +59,7 @@ def filter_candidates(
         .with_columns(qid=pl.format("Q{}", "item"))
         .collect(engine="streaming")
     )
-    ranked = _rank(table.filter(KEPT), seeds, qrank, blocklist, rules)
+    ranked = _rank(table.filter(KEPT), seeds, qrank, blocklist, rules, language)
     return pl.concat([ranked, table.remove(KEPT).sort("seed", "item")], how="diagonal")
 
 
@@ -65,16 +73,36 @@ def spread(table: pl.DataFrame) -> pl.Series:
     )
 
 
+def _word_count(label: pl.Expr, language: str) -> pl.Expr:
+    """About as many as the English name would have."""
+    code = language.partition("-")[0]
+    if code in ROMANCE:
+        label = label.str.replace_all(LINKING_WORD, " ")
+    spaced = label.str.count_matches(r"\S+")
+    if code == "en":
+        return spaced
+    han = label.str.count_matches(r"\p{Han}")
+    others = label.str.count_matches(UNSPACED_LETTER)
+    return pl.max_horizontal(spaced, (han / HAN_A_WORD + others / LETTERS_A_WORD).ceil())
+
+
 def _rank(
-    valid: pl.DataFrame, seeds: pl.DataFrame, qrank: Path, blocklist: Blocklist, rules: Answers
+    valid: pl.DataFrame,
+    seeds: pl.DataFrame,
+    qrank: Path,
+    blocklist: Blocklist,
+    rules: Answers,
+    language: str,
 ) -> pl.DataFrame:
-    labelled = valid["qid", "label"].rows()
+    labelled = valid["qid", "label", "english"].rows()
     shares = seeds.select("seed", "h1", "h2", "h3", share=rules.quota // pl.len().over("h1", "h2"))
     place = KEPT.cum_sum().over("seed")
     table = (
         valid.with_columns(
             blocked=pl.Series([blocklist.has(*row) for row in labelled], dtype=pl.Boolean),
-            name=pl.Series([normalise(label) for _, label in labelled], dtype=pl.String),
+            name=pl.Series(
+                [normalise(label, language) for _, label, _ in labelled], dtype=pl.String
+            ),
         )
         .join(read_qrank(qrank, valid["qid"]), on="qid", how="left")
         .join(shares, on="seed")

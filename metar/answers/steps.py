@@ -14,8 +14,9 @@ from metar.answers.taxonomy import SHIPPED, read_taxonomy, taxonomy_file
 from metar.cluster import resources
 from metar.config import Settings
 from metar.errors import MetarError
+from metar.languages import language_notes
 from metar.models.steps import cache_only_client, is_endpoint, role_params, role_resources
-from metar.step import Calls, Job, Params, Role, Step, failure_of
+from metar.step import Calls, Job, Params, Role, Step, failure_of, language_params
 from metar.web import is_url, needs_contact
 
 PAPERS_ANSWERS = 5466
@@ -27,7 +28,7 @@ def known_answers(job: Job) -> pl.DataFrame | None:
         return pl.read_parquet(paths.ANSWERS.at(job.settings), glob=False)
     rules = job.settings.answers
     with suppress(MetarError):  # an unreadable file is reported in its own place
-        return own_answers(rules.file, rules) if rules.file else None
+        return own_answers(rules.file, rules, job.settings.language) if rules.file else None
     return None
 
 
@@ -61,7 +62,8 @@ def _no_contact(settings: Settings, name: str) -> Iterator[str]:
 
 def _lists(settings: Settings) -> Params:
     names = settings.answers.blocklist
-    return {"answers.blocklist": blocklist_files(names), "the block lists' names": names}
+    lists = {"answers.blocklist": blocklist_files(names), "the block lists' names": names}
+    return lists | language_params(settings)
 
 
 def _query_params(job: Job) -> Params:
@@ -71,6 +73,7 @@ def _query_params(job: Job) -> Params:
         "wikidata.snapshot": wikidata.snapshot,
         "answers.taxonomy": taxonomy_file(rules),
         "answers.max_depth": rules.max_depth,
+        **language_params(job.settings),
     }
 
 
@@ -96,6 +99,15 @@ def _own_answers_params(job: Job) -> Params:
     return {"answers.file": rules.file, "answers.limit": rules.limit, **_lists(job.settings)}
 
 
+def _notes(job: Job) -> Iterator[str]:
+    return language_notes(job.settings)
+
+
+def _taxonomy_params(job: Job) -> Params:
+    wishes = job.settings.taxonomy.model_dump()
+    return {"taxonomy": wishes, **role_params(job), **language_params(job.settings)}
+
+
 def _taxonomy_calls(jobs: Sequence[Job]) -> Calls:
     (job,) = jobs
     client, settings = cache_only_client(job), job.settings
@@ -113,12 +125,14 @@ STEPS = {
     "query_classes": Step(
         run="metar.answers.sources.sparql:query_classes",
         params=_query_params,
+        notes=_notes,
         problems=lambda job: _no_contact(job.settings, "sparql"),
         is_slow=True,
     ),
     "classes": Step(
         run="metar.answers.sources.dump:write_dump_classes",
-        params=lambda job: _source(job.settings, "dump"),
+        params=lambda job: _source(job.settings, "dump") | language_params(job.settings),
+        notes=_notes,
         resources=lambda job: resources.for_the_dump(job.settings),
         is_local=lambda _: False,
         is_slow=True,
@@ -126,19 +140,21 @@ STEPS = {
     "answers": Step(
         run="metar.answers.table:write_wikidata_answers",
         params=_answers_params,
+        notes=_notes,
         resources=lambda _: resources.Resources(),
         problems=_answers_problems,
     ),
     "own_answers": Step(
         run="metar.answers.table:write_own_answers",
         params=_own_answers_params,
+        notes=_notes,
         problems=lambda job: failure_of(
-            own_answers, job.settings.answers.file, job.settings.answers
+            own_answers, job.settings.answers.file, job.settings.answers, job.settings.language
         ),
     ),
     "propose_taxonomy": Step(
         run="metar.answers.proposal:propose_taxonomy",
-        params=lambda job: {"taxonomy": job.settings.taxonomy.model_dump(), **role_params(job)},
+        params=_taxonomy_params,
         resources=role_resources,
         is_local=lambda settings: is_endpoint(settings, settings.taxonomist),
         roles=lambda job: [Role("taxonomy", job.settings.taxonomist, ("taxonomy",))],

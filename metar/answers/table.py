@@ -53,25 +53,29 @@ def write_wikidata_answers(
     settings: Settings, classes: Path, answers: Path, candidates: Path, seeds: Path
 ) -> None:
     rules, qrank = settings.answers, local_copy(settings, settings.wikidata.qrank)
-    answers_from_wikidata(
-        classes, qrank, taxonomy_file(rules), rules, Outputs(answers, candidates, seeds)
-    )
+    outputs = Outputs(answers, candidates, seeds)
+    answers_from_wikidata(classes, qrank, taxonomy_file(rules), rules, outputs, settings.language)
 
 
 def write_own_answers(settings: Settings, output: Path) -> None:
     assert settings.answers.file
-    answers_from_file(settings.answers.file, settings.answers, output)
+    answers_from_file(settings.answers.file, settings.answers, output, settings.language)
 
 
 def answers_from_wikidata(
-    classes: Path, qrank: Path, taxonomy: Path, rules: Answers, outputs: Outputs
+    classes: Path,
+    qrank: Path,
+    taxonomy: Path,
+    rules: Answers,
+    outputs: Outputs,
+    language: str = "en",
 ) -> None:
     seeds = read_taxonomy(taxonomy, rules.max_depth).with_row_index("seed")
-    blocklist = Blocklist(blocklist_files(rules.blocklist))
+    blocklist = Blocklist(blocklist_files(rules.blocklist), language)
     class_table = pl.scan_parquet(classes, glob=False)
     reached = graph.descendants(class_table, seeds)
-    filtered = filter_candidates(class_table, reached, seeds, qrank, blocklist, rules)
-    audit = audit_seeds(class_table, seeds, filtered)
+    filtered = filter_candidates(class_table, reached, seeds, qrank, blocklist, rules, language)
+    audit = audit_seeds(class_table, seeds, filtered, language)
     if not audit["answers"].sum():
         removed = ", ".join(
             f"{n:,} by {name}" for name, n in Counter(filtered["removed_by"]).items()
@@ -81,7 +85,7 @@ def answers_from_wikidata(
 
     # Aliases are judged before the pilot's cut, so that a pilot's verdicts are the full run's.
     chosen = filtered.filter(KEPT | (pl.col("removed_by") == "limit"))
-    chosen = with_unambiguous_aliases(_described(class_table, reached, seeds, chosen))
+    chosen = with_unambiguous_aliases(_described(class_table, reached, seeds, chosen), language)
     _write(chosen.filter(KEPT), outputs.answers)
     candidates = filtered.join(seeds["seed", "h3"], on="seed", maintain_order="left").select(
         "h3",
@@ -97,23 +101,23 @@ def answers_from_wikidata(
     write_csv(audit, outputs.seeds)
 
 
-def answers_from_file(file: Path, rules: Answers, output: Path) -> None:
-    table = own_answers(file, rules)
-    configured = Blocklist(blocklist_files(rules.blocklist))
+def answers_from_file(file: Path, rules: Answers, output: Path, language: str = "en") -> None:
+    table = own_answers(file, rules, language)
+    configured = Blocklist(blocklist_files(rules.blocklist), language)
     if spared := [answer for answer in table["answer"] if configured.has(None, answer)]:
         log.warning(f"The default block list spares your own answers, such as {spared[:10]}")
     _write(table, output)
 
 
-def own_answers(file: Path, rules: Answers) -> pl.DataFrame:
-    table = read_answers(file)
+def own_answers(file: Path, rules: Answers, language: str = "en") -> pl.DataFrame:
+    table = read_answers(file, language)
     if files := blocklists_for_own_answers(rules.blocklist):
-        table = _without_blocked(file, table, Blocklist(files))
-    table = with_unambiguous_aliases(table)
+        table = _without_blocked(file, table, Blocklist(files, language))
+    table = with_unambiguous_aliases(table, language)
     return table.filter(spread(table) < (rules.limit or len(table)))
 
 
-def read_answers(file: Path) -> pl.DataFrame:
+def read_answers(file: Path, language: str = "en") -> pl.DataFrame:
     columns = ["description", "aliases", "h1", "h2", "h3"]
     table = with_plain_answers(file, read_numbered(file, ["answer"], columns))
     may_be_pasted = len(table) > 1 and file.suffix.lower() not in LIST_SUFFIXES
@@ -122,7 +126,7 @@ def read_answers(file: Path) -> pl.DataFrame:
     table = table.unique(["answer", *columns], keep="first", maintain_order=True)
     row_of: dict[str, int] = {}
     for row, answer in table["row", "answer"].iter_rows():
-        if (first := row_of.setdefault(normalise(answer) or answer, row)) != row:
+        if (first := row_of.setdefault(normalise(answer, language) or answer, row)) != row:
             cause = f"{answer!r} is listed twice, and row {first} differs from this one. Keep one."
             raise fault(file, row, cause)
     return table.drop("row")

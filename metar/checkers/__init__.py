@@ -33,7 +33,8 @@ def multiple_choice(text: str, key: Any) -> Score:
 
 def match(text: str, key: Any) -> Score:
     guess = last_tag(text, "answer")
-    correct = is_answer(guess, key["answer"], key["aliases"], key["matching"])
+    language = key.get("language", "en")
+    correct = is_answer(guess, key["answer"], key["aliases"], key["matching"], language)
     return _score(None if guess is None else unwrapped(guess), correct)
 
 

@@ -1,12 +1,13 @@
 """The `prompts` section: each is the shipped one, a study's copy of it, or a user's own."""
 
-from typing import Any
+from typing import Any, Self
 
 from pydantic import ValidationInfo, field_validator
 
 from metar import prompts
 from metar.config.section import Section
 from metar.prompts import Template
+from metar.prompts.languages import localised
 
 
 class Prompts(Section):
@@ -38,3 +39,6 @@ class Prompts(Section):
     def _check(cls, template: Template, info: ValidationInfo) -> Template:
         prompts.check(str(info.field_name), template)
         return template
+
+    def in_language(self, language: str) -> Self:
+        return self.model_copy(update={n: localised(n, turns, language) for n, turns in self})

@@ -13,6 +13,8 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     Tag,
+    ValidationInfo,
+    field_validator,
     model_validator,
 )
 
@@ -273,6 +275,11 @@ class Settings(Section):
     benchmarks: dict[Name, BenchmarkEntry]
     evaluation: Evaluation
     analysis: Analysis
+
+    @field_validator("prompts")
+    @classmethod
+    def _localise(cls, prompts: Prompts, info: ValidationInfo) -> Prompts:
+        return prompts.in_language(info.data.get("language", "en"))  # absent if it is invalid
 
     @property
     def taxonomist(self) -> str:

@@ -35,7 +35,7 @@ def write_questions(
     definition, entry = benchmarks.benchmark(settings, benchmark), settings.benchmark(benchmark)
     questions, source = read_questions(settings, benchmark)
     for data in own_data:
-        questions = _not_trained_on(questions, data)
+        questions = _not_trained_on(questions, data, settings)
     if not questions:
         raise MetarError(
             f"benchmarks.{benchmark}: every held-out answer is in some run's own data."
@@ -82,7 +82,9 @@ def read_questions(settings: Settings, name: str) -> tuple[list[Question], str]:
         ) from error
     if public and len(questions) != public.rows:
         raise MetarError(f"benchmarks.{name}: {path} has {len(questions)} rows, not {public.rows}.")
-    if is_held_out(settings, name) and not (questions := _not_trained_on(questions, path)):
+    if is_held_out(settings, name) and not (
+        questions := _not_trained_on(questions, path, settings)
+    ):
         raise MetarError(
             f"benchmarks.{name}: {path} has no questions, since no answer is in the test split "
             "alone. To read both splits of an export, give its folder as riddles.file."
@@ -94,9 +96,11 @@ def read_questions(settings: Settings, name: str) -> tuple[list[Question], str]:
     return questions, source
 
 
-def _not_trained_on(questions: Sequence[Question], dataset: Path) -> list[Question]:
+def _not_trained_on(
+    questions: Sequence[Question], dataset: Path, settings: Settings
+) -> list[Question]:
     answers = set(pl.read_parquet(dataset, glob=False).filter(split="train")["answer"])
-    trained_on = Names(answers)
+    trained_on = Names(answers, settings.language)
     return [question for question in questions if question.key["answer"] not in trained_on]
 
 

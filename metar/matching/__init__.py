@@ -1,82 +1,54 @@
 """Is this the answer? One rule for the riddle loop, the training reward and the riddle score."""
 
-import re
-import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
-from itertools import pairwise
-from typing import Literal, NamedTuple
+from collections.abc import Iterable
+from functools import cache
+from typing import Literal
 
-from metar.final_answer import MAX_LINE_LENGTH, unwrapped
-from metar.final_answer.markup import SPACE, without_fonts
-from metar.matching.plurals import plurals
-from metar.matching.words import WORD, accents, folded, words
+from metar.final_answer import unwrapped
+from metar.matching.english import English
+from metar.matching.matcher import Matcher
 
 Matching = Literal["normalised", "exact"]
-
-ARTICLE = re.compile(r"[\W_]*+(?:an?|the)[*_]*\s+(?![-=+/&,])", re.IGNORECASE)
-# In a musical key or a blood group, "A" is no article.
-LETTER_A = re.compile(
-    r"[\W_]*+A(?i:(?:[ -](?:flat|sharp|minor|major|positive|negative))+(?: scale| chord)?)[\W_]*"
-)
-SPACE_IN_A_NAME = re.compile(r"(?<!\d) | (?!\.?\d)")  # "1 2" is not 12
-MIN_COMPOUND_LENGTH = 7  # letters. Below it lie "car pet", "sea son" and "pan try"
-# Before these, a compound takes its plural: mothers-in-law, birds of prey, passers-by.
-AFTER_THE_HEAD = re.compile(r" (?:(?:in|of) |(?:by|up)$)")
-AMPERSAND = re.compile(r" \\?&(?:amp;)? ")  # not that of "P&A", which is no panda
-GREEK_LETTERS = {
-    unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda"): letter
-    for letter in "αβγδεζηθικλμνξπρστυφχψω"
-}
-GREEK = re.compile(rf"\\((?ai:{'|'.join(GREEK_LETTERS)}))(?![a-zA-Z])")
-CONTRACTION = re.compile(r"(?<=\w)'(?:ll|d|re|ve|m)\b|\b\w+n't\b")
-SHORT = re.compile("[a-z]{1,2}")
-# Thai, Lao, Tibetan, Burmese, Khmer, kana and Han.
-UNSPACED = re.compile(
-    r"[\u0e00-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\U00020000-\U000323af]+"
-)
-KOREAN_PARTICLES = tuple("은는이가을를의에도와과로으입다처만랑야예")  # their first syllables
-CLAUSE_END = re.compile(r"[.!?:()\"\N{EM DASH}]| - ")
-FUNCTION_WORD = re.compile(
-    "the|and|but|for|not|nor|are|was|has|had|can|may|her|his|him|its|our|you|she|who|all|any|out"
-    "|off|now|how|with|that|this|them|then|than|here|there|some|over|under"
-)
+LIBRARIES = {"en": None, "zh": "opencc", "yue": "opencc", "ja": "sudachipy"}
 
 
-class _Name(NamedTuple):
-    text: str
-    key: str
-    """Normalised, and closed up."""
-    forms: frozenset[str]
-    """The key, its other spellings and their plurals."""
-    accents: frozenset[tuple[int, str]]
+def library_for(language: str) -> str | None:
+    """That knows the word forms of a BCP 47 tag's language. English needs none."""
+    code = language.partition("-")[0]
+    if code in LIBRARIES:
+        return LIBRARIES[code]
+    from metar.matching.inflected import has_dictionary
 
-    def matches(self, other: _Name) -> bool:
-        if self.key not in other.forms and other.key not in self.forms:
-            return self.text == other.text
-        return self.accents <= other.accents or other.accents <= self.accents
+    return "simplemma" if has_dictionary(code) else None
 
 
-@lru_cache(maxsize=1 << 16)
-def normalise(text: str) -> str:
-    return " ".join(words(_without_article(text)) or words(text))
+@cache
+def matcher(language: str) -> Matcher:
+    """Only its own library is imported."""
+    code = language.partition("-")[0]
+    match library_for(language):
+        case "simplemma":
+            from metar.matching.inflected import Inflected
+
+            return Inflected(code)
+        case "opencc":
+            from metar.matching.chinese import Chinese
+
+            return Chinese(code)
+        case "sudachipy":
+            from metar.matching.japanese import Japanese
+
+            return Japanese(code)
+    return English(code) if code == "en" else Matcher(code)
 
 
-@lru_cache(maxsize=1 << 16)
-def spellings(text: str) -> frozenset[str]:
-    """The normalised text and its possible plurals."""
-    name = normalise(text)
-    return frozenset({name, *plurals(name)} - {""})
-
-
-def name_forms(text: str) -> frozenset[str]:
-    """Two names that match share one of these, unless neither has any."""
-    return _name(text).forms
+def normalise(text: str, language: str = "en") -> str:
+    return matcher(language).normalise(text)
 
 
 def same_name(one: str, other: str, language: str = "en") -> bool:
     """Whether only wrapping, case, spacing, a plural, an article or missing accents differ."""
-    return _name(one).matches(_name(other))
+    return matcher(language).same(one, other)
 
 
 def is_answer(
@@ -87,7 +59,7 @@ def is_answer(
         return False
     if matching == "exact":
         return answer in (guess, unwrapped(guess))
-    return any(map(_name(guess).matches, map(_name, (answer, *aliases))))
+    return any(same_name(guess, name, language) for name in (answer, *aliases))
 
 
 def leaks(riddle: str, answer: str, aliases: Iterable[str] = (), language: str = "en") -> bool:
@@ -95,115 +67,4 @@ def leaks(riddle: str, answer: str, aliases: Iterable[str] = (), language: str =
 
     An alias of one or two Latin letters is spared: "I" is iodine, and "He" helium.
     """
-    bare = without_fonts(riddle)
-    texts = {UNSPACED.sub(r" \g<0> ", folded(each)) for each in (bare, _respelled(bare))}
-    names = [answer, *(alias for alias in aliases if not SHORT.fullmatch(_name(alias).key))]
-    for text in texts:
-        passages = _passages(CONTRACTION.sub(". ", text))  # "we'll" is no well
-        for name in (name for name in names if _name(name).key):
-            read = _passages(text) if CONTRACTION.search(folded(name)) else passages
-            if _is_inside(name, text) or any(_says(each, name, name != answer) for each in read):
-                return True
-    return False
-
-
-def _passages(text: str) -> list[list[re.Match[str]]]:
-    """Its words, with and without possessive endings."""
-    readings = {re.sub(r"'s\b", "", text).replace("'", ""), text.replace("'", "")}
-    return [list(WORD.finditer(reading)) for reading in readings]
-
-
-def _respelled(text: str) -> str:
-    """With "and" for an ampersand, and Greek letters for their LaTeX commands."""
-    return GREEK.sub(lambda found: GREEK_LETTERS[found[1].lower()], AMPERSAND.sub(" and ", text))
-
-
-def _plurals(name: str) -> set[str]:
-    """Of a normalised name, closed up."""
-    found = plurals(_closed_up(name))
-    if tail := AFTER_THE_HEAD.search(name):
-        found |= {_closed_up(head + name[tail.start() :]) for head in plurals(name[: tail.start()])}
-    return found
-
-
-def _without_article(text: str) -> str:
-    article = ARTICLE.match(text)
-    return text[article.end() :] if article and not LETTER_A.fullmatch(text) else text
-
-
-@lru_cache(maxsize=1 << 16)
-def _name(text: str) -> _Name:
-    text = unwrapped(text)
-    if len(text) > MAX_LINE_LENGTH:  # no name, and Unicode sorts a run of marks in quadratic time
-        return _Name(text, "", frozenset(), frozenset())
-    if "\\" in text or "{" in text:
-        text = SPACE.sub(" ", without_fonts(text)).replace("{,}", ",").replace("\\%", "%")
-    names = normalise(_respelled(text)), normalise(text)
-    forms = {form for name in set(names) for form in (_closed_up(name), *_plurals(name))}
-    marks = frozenset(() if text.isascii() else accents(_without_article(text)))
-    return _Name(text.lower(), _closed_up(names[0]), frozenset(forms - {""}), marks)
-
-
-def _closed_up(name: str) -> str:
-    return SPACE_IN_A_NAME.sub("", name) if " " in name else name
-
-
-def _is_inside(name: str, text: str) -> bool:
-    """For scripts in which no space marks the end of a word."""
-    key = _name(name).key
-    if key.isascii():
-        return False
-    if UNSPACED.search(key):
-        pattern = " *".join(map(re.escape, key)) + "(?=(.?))"
-        after = (found[1] or " " for found in re.finditer(pattern, text))
-        return any(unicodedata.category(character)[0] != "M" for character in after)
-    key, text = (unicodedata.normalize("NFC", each) for each in (key, text))
-    pattern = r"(?<!\w)" + " ?".join(map(re.escape, key)) + "(.)"
-    return any(found[1] in KOREAN_PARTICLES for found in re.finditer(pattern, text))
-
-
-def _says(passage: Sequence[re.Match[str]], name: str, is_alias: bool) -> bool:
-    key, own = _name(name).key, normalise(_respelled(name)).split()
-    for run in _runs(passage, key[0], len(key) + 4):  # a plural keeps the first letter
-        parts = [word[0].strip() for word in run]
-        said = " ".join(parts)
-        if (
-            (_closed_up(said) in _name(name).forms or key in _plurals(said))
-            and not (is_alias and SHORT.fullmatch(said))
-            and _belong_together(run, own, is_punctuated=bool(CLAUSE_END.search(folded(name))))
-        ):
-            return True
-    return False
-
-
-def _runs(
-    passage: Sequence[re.Match[str]], first: str, longest: int
-) -> Iterator[Sequence[re.Match[str]]]:
-    for start, word in enumerate(passage):
-        if word[0][0] == first:
-            length, end = 0, start
-            while (
-                end < len(passage) and (length := length + len(passage[end][0].strip())) <= longest
-            ):
-                end += 1
-                yield passage[start:end]
-
-
-def _belong_together(run: Sequence[re.Match[str]], own: list[str], is_punctuated: bool) -> bool:
-    """Lightbulb is in "light bulb". Meat is not in "me at", nor ice cream in "ice. Cream"."""
-    breaks = {len("".join(own[:count])) for count in range(1, len(own))}
-    letters = 0
-    if [word[0] for word in run[1:]] == own[1:]:  # a plural of its first word moves the breaks
-        letters = len(own[0]) - len(run[0][0].strip())
-    for one, other in pairwise(run):
-        letters += len(one[0].strip())
-        gap = one.string[one.end() : other.start()]
-        if len(gap) > 1 and CLAUSE_END.search(gap) and not is_punctuated:
-            return False
-        if letters in breaks or " " not in gap:
-            continue
-        parts = (one[0], other[0])
-        is_slight = any(len(part) < 3 or FUNCTION_WORD.fullmatch(part) for part in parts)
-        if is_slight or len("".join(own)) < MIN_COMPOUND_LENGTH:
-            return False
-    return True
+    return matcher(language).leaks(riddle, answer, aliases)

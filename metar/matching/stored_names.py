@@ -1,7 +1,7 @@
 """The names by which a table's aliases are filtered and its answers are split.
 
 Both shape the training rows, whose hash names a run's checkpoints. So they use a rough name that
-stays as it is when the matcher improves: a change here makes users train again.
+stays as it is when the English matcher improves: a change here makes users train again.
 """
 
 import re
@@ -10,6 +10,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 
+from metar.matching import normalise
+from metar.matching.names import Names
 from metar.matching.plurals import plurals
 from metar.matching.words import folded, words
 
@@ -26,9 +28,11 @@ def rough_name(text: str) -> str:
 
 
 def unambiguous_aliases(
-    answers: Sequence[str], aliases: Sequence[Sequence[str]]
+    answers: Sequence[str], aliases: Sequence[Sequence[str]], language: str = "en"
 ) -> list[list[str]]:
     """For each answer, those of its aliases that name no other answer."""
+    if language.partition("-")[0] != "en":
+        return _by_the_matcher(answers, aliases, language)
     owners: dict[str, set[frozenset[str]]] = defaultdict(set)
     for answer, others in zip(answers, aliases, strict=True):
         for form in set().union(*map(_forms, (answer, *others))):
@@ -40,6 +44,22 @@ def unambiguous_aliases(
             for alias in others
             if len(set().union(*map(owners.__getitem__, _forms(alias)))) == 1
         ]
+        for others in aliases
+    ]
+
+
+def _by_the_matcher(
+    answers: Sequence[str], aliases: Sequence[Sequence[str]], language: str
+) -> list[list[str]]:
+    """No rough name knows that 鏡子 is 镜子."""
+    owners: dict[str, set[str]] = defaultdict(set)
+    for answer, others in zip(answers, aliases, strict=True):
+        for name in (answer, *others):
+            if len(owners[name]) < 2:
+                owners[name].add(normalise(answer, language))
+    names = Names(owners, language)
+    return [
+        [alias for alias in others if len({o for n in names.like(alias) for o in owners[n]}) == 1]
         for others in aliases
     ]
 

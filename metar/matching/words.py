@@ -45,6 +45,13 @@ WORD = re.compile(
     """,
     re.VERBOSE,
 )
+SPACE_IN_A_NAME = re.compile(r"(?<!\d) | (?!\.?\d)")  # "1 2" is not 12
+SHORT = re.compile("[a-z]{1,2}")
+# Thai, Lao, Tibetan, Burmese, Khmer, kana and Han.
+UNSPACED = re.compile(
+    r"[\u0e00-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\U00020000-\U000323af]+"
+)
+KOREAN_PARTICLES = tuple("은는이가을를의에도와과로으입다처만랑야예")  # their first syllables
 
 
 def words(text: str) -> list[str]:
@@ -70,6 +77,27 @@ def accents(text: str) -> set[tuple[int, str]]:
             found.add((letters, character))
         letters += character.isalnum()
     return found
+
+
+def closed_up(name: str) -> str:
+    return SPACE_IN_A_NAME.sub("", name) if " " in name else name
+
+
+def is_inside(key: str, text: str) -> bool:
+    """For scripts in which no space marks the end of a word."""
+    if key.isascii():
+        return False
+    if UNSPACED.search(key):
+        pattern = " *".join(map(re.escape, key)) + "(?=(.?))"
+        after = (found[1] or " " for found in re.finditer(pattern, text))
+        return any(unicodedata.category(character)[0] != "M" for character in after)
+    key, text = (unicodedata.normalize("NFC", each) for each in (key, text))
+    pattern = r"(?<!\w)" + " ?".join(map(re.escape, key)) + "(.)"
+    return any(found[1] in KOREAN_PARTICLES for found in re.finditer(pattern, text))
+
+
+def without_accents(word: str) -> str:
+    return unicodedata.normalize("NFC", ACCENT.sub("", unicodedata.normalize("NFD", word)))
 
 
 @cache

@@ -89,8 +89,8 @@ def with_plain_answers(path: Path, numbered: pl.DataFrame) -> pl.DataFrame:
     return numbered.with_columns(answer=pl.Series(answers))
 
 
-def with_unambiguous_aliases(table: pl.DataFrame) -> pl.DataFrame:
-    aliases = unambiguous_aliases(table["answer"].to_list(), table["aliases"].to_list())
+def with_unambiguous_aliases(table: pl.DataFrame, language: str = "en") -> pl.DataFrame:
+    aliases = unambiguous_aliases(table["answer"].to_list(), table["aliases"].to_list(), language)
     return table.with_columns(aliases=_lists(aliases))
 
 

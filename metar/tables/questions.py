@@ -15,6 +15,7 @@ from metar.config.question_tables import QuestionTable
 from metar.errors import MetarError
 from metar.files import digest
 from metar.prompts import Messages, Template, as_param, render
+from metar.step import language_params
 from metar.tables import fault, read_rows
 from metar.tables.cells import printed_list, read_cell
 from metar.tables.rows import heading
@@ -49,6 +50,7 @@ def question_table_params(settings: Settings, table: QuestionTable, key: str) ->
         f"{key}.source": hub.as_param(table.source),
         f"{key}.checker": table.checker_file,
         f"{key}.matching": settings.matching if table.checker == "match" else None,
+        **(language_params(settings) if table.checker == "match" else {}),
     }
 
 
@@ -81,6 +83,7 @@ def _key(settings: Settings, table: QuestionTable, row: Row) -> Row:
             return {"question": row["question"], "answer": right_answer(row["answer"])}
         case "match":
             known = {"aliases": row.get("aliases") or [], "matching": settings.matching}
+            known |= language_params(settings)
             return {"question": row["question"], "answer": row["answer"], **known}
     return row
 

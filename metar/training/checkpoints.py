@@ -16,6 +16,7 @@ from metar.config import Run, Settings
 from metar.errors import MetarError
 from metar.files import digest, write_text
 from metar.models.weights import read_manifest
+from metar.step import language_params
 
 
 class FinalCheckpoint(msgspec.Struct):
@@ -152,6 +153,7 @@ def _folder(settings: Settings, run: Run, data: Path, **more: object) -> Path:
         settings.compute.device,
         settings.matching,
         read_manifest(settings, run.backbone).identity,
+        *language_params(settings).values(),
     ]
     recipe = recipe_of(settings, run) | more
     name = _name(json.dumps([recipe, *others]), data, data.stat().st_mtime_ns)

@@ -10,6 +10,7 @@ from metar.checkers import own
 from metar.cluster.environment import VLLM_COMPILATION, python
 from metar.config import Run, verl_keys
 from metar.config.settings import Lora
+from metar.step import language_params
 from metar.training.feasibility import PACKED_ATTENTION, helpers, riddles_to_share
 from metar.training.launch import PLUGINS, Launch
 from metar.training.parallelism import VLLM_MEMORY_SHARE, Parallelism
@@ -90,6 +91,7 @@ def _dapo(launch: Launch) -> dict[str, Any]:
             "name": "reward",
             "+reward_kwargs": {
                 "matching": launch.settings.matching,
+                **language_params(launch.settings),
                 "format_only": run.control == "format_only",
                 "backbone": launch.backbone,
                 "chat_template_kwargs": template,

@@ -20,7 +20,7 @@ SUBCLASS_OF = NamedNode("http://www.wikidata.org/prop/direct/P279")
 def triples(entity):
     """Wikibase's RDF mapping, with things that a query must pass over."""
     for field, predicate in TEXTS.items():
-        yield NamedNode(predicate), Literal("Ding", language="de")
+        yield NamedNode(predicate), Literal("aĵo", language="eo")
         for language, terms in (entity.get(field) or {}).items():
             for term in terms if isinstance(terms, list) else [terms]:
                 yield NamedNode(predicate), Literal(term["value"], language=language)

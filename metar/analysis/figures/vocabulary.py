@@ -9,7 +9,7 @@ from metar.evaluation.tables import title
 
 
 def data(settings: Settings) -> pl.DataFrame:
-    words = words_of(sampled_responses(settings, str(analysed_run(settings))))
+    words = words_of(sampled_responses(settings, str(analysed_run(settings))), settings.language)
     texts = {
         title(settings, part["benchmark"][0]): part["word"]
         for part in words.partition_by("benchmark")

@@ -24,6 +24,8 @@ class Class(NamedTuple):
     aliases: list[str]  # sorted, as are the parents: the query service gives them in no order
     sitelinks: int
     parents: list[str]
+    english_label: str | None = None
+    """In a study of another language, for the taxonomy and the block list."""
 
 
 COLUMNS: Columns = {
@@ -33,14 +35,21 @@ COLUMNS: Columns = {
     "aliases": pl.List(pl.String),
     "sitelinks": pl.Int64,
     "parents": pl.List(pl.String),
+    "english_label": pl.String,
 }
 
 
-def write_classes(classes: Iterator[Class], output: Path, source: str) -> None:
-    count, schema = 0, pl.DataFrame(schema=COLUMNS).to_arrow().schema
+def english_labels(language: str) -> pl.Expr:
+    return pl.col("label" if language == "en" else "english_label")
+
+
+def write_classes(classes: Iterator[Class], output: Path, source: str, language: str) -> None:
+    unused = ["english_label"] if language == "en" else []
+    count, schema = 0, pl.DataFrame(schema=COLUMNS).drop(unused).to_arrow().schema
     with atomic_write(output) as scratch, pq.ParquetWriter(scratch, schema) as writer:
         while group := list(islice(classes, ROW_GROUP_SIZE)):
-            writer.write_table(pl.DataFrame(group, schema=COLUMNS, orient="row").to_arrow())
+            table = pl.DataFrame(group, schema=COLUMNS, orient="row")
+            writer.write_table(table.drop(unused).to_arrow())
             count += len(group)
         if not count:
             raise MetarError(f"{source} has no item with a subclass-of (P279) statement.")

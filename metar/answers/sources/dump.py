@@ -14,6 +14,7 @@ from metar.answers.sources.blocks import blocks
 from metar.answers.sources.class_table import Class, write_classes
 from metar.answers.sources.download import local_copy
 from metar.answers.sources.entities import read_class
+from metar.answers.sources.terms import Terms
 from metar.config import Settings
 from metar.errors import MetarError
 
@@ -25,18 +26,18 @@ CLOSED_ARRAY = re.compile(rb"\n\s*\]\s*$")
 
 
 def write_dump_classes(settings: Settings, output: Path) -> None:
-    scan_dump(local_copy(settings, settings.wikidata.dump), output)
+    scan_dump(local_copy(settings, settings.wikidata.dump), output, settings.language)
 
 
-def scan_dump(dump: Path, output: Path) -> None:
-    write_classes(_classes(dump), output, source=str(dump))
+def scan_dump(dump: Path, output: Path, language: str = "en") -> None:
+    write_classes(_classes(dump, Terms(language)), output, str(dump), language)
 
 
-def _classes(dump: Path) -> Iterator[Class]:
+def _classes(dump: Path, terms: Terms) -> Iterator[Class]:
     parser = simdjson.Parser()
     for offset, line in _likely_lines(dump):
         try:
-            found = read_class(parser, line)
+            found = read_class(parser, line, terms)
         except (ValueError, RuntimeError, LookupError, TypeError, AttributeError) as error:
             raise MetarError(
                 f"{dump} is corrupt: the line at byte {offset:,} of its text is not one whole "

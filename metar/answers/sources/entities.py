@@ -5,9 +5,10 @@ from typing import Any
 import simdjson
 
 from metar.answers.sources.class_table import Class
+from metar.answers.sources.terms import Terms, Texts, english_label
 
 
-def read_class(parser: simdjson.Parser, line: bytes | memoryview) -> Class | None:
+def read_class(parser: simdjson.Parser, line: bytes | memoryview, terms: Terms) -> Class | None:
     """None unless the entity is an item with a subclass-of statement in force."""
     entity: Any = parser.parse(line)  # makes Python objects only of the parts asked for
     # As the query service does: the preferred statements if any, and never deprecated ones.
@@ -18,22 +19,19 @@ def read_class(parser: simdjson.Parser, line: bytes | memoryview) -> Class | Non
     parents = {f"Q{value['value']['numeric-id']}" for value in values if value}
     if not (parents and entity["id"].startswith("Q")):
         return None
-    label, description = _english(entity, "labels"), _english(entity, "descriptions")
-    return Class(
-        qid=entity["id"],
-        label=label["value"] if label else None,
-        description=description["value"] if description else None,
-        aliases=sorted({alias["value"] for alias in _english(entity, "aliases") or ()}),
-        sitelinks=len(_part(entity, "sitelinks")),
-        parents=sorted(parents),
+    labels, aliases = _single(_part(entity, "labels")), _part(entity, "aliases")
+    wording = terms.choose(
+        labels,
+        _single(_part(entity, "descriptions")),
+        lambda code: [alias["value"] for alias in aliases.get(code) or ()],
     )
+    english = None if terms.is_english else english_label(labels)
+    return Class(entity["id"], *wording, len(_part(entity, "sitelinks")), sorted(parents), english)
 
 
 def _part(entity: Any, name: str) -> Any:
     return entity.get(name) or {}  # Wikidata writes an empty map as []
 
 
-def _english(entity: Any, name: str) -> Any:
-    """Some items have only `mul`, the default for all languages."""
-    texts = _part(entity, name)
-    return texts.get("en") or texts.get("mul")
+def _single(texts: Any) -> Texts:
+    return lambda code: (text["value"],) if (text := texts.get(code)) else ()

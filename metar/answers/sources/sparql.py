@@ -6,6 +6,7 @@ What is learnt of each item is kept, so a restart, a new seed or a greater depth
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from metar.answers.sources.query_service import (
     Row,
     bisecting,
 )
+from metar.answers.sources.terms import DEFAULT, Terms, Texts, english_label
 from metar.answers.taxonomy import read_taxonomy, taxonomy_file
 from metar.config import Settings
 from metar.files import digest
@@ -33,9 +35,9 @@ CHILDREN = (
 )
 DETAILS = """SELECT ?item ?label ?description ?alias ?sitelinks ?parent WHERE {{
   VALUES ?item {{ {items} }}
-  {{ ?item rdfs:label ?label . FILTER(LANG(?label) IN ("en", "mul")) }}
-  UNION {{ ?item schema:description ?description . FILTER(LANG(?description) = "en") }}
-  UNION {{ ?item skos:altLabel ?alias . FILTER(LANG(?alias) IN ("en", "mul")) }}
+  {{ ?item rdfs:label ?label . FILTER({label}) }}
+  UNION {{ ?item schema:description ?description . FILTER({description}) }}
+  UNION {{ ?item skos:altLabel ?alias . FILTER({alias}) }}
   UNION {{ ?item wikibase:sitelinks ?sitelinks }}
   UNION {{ ?item wdt:P279 ?parent }}
 }}"""
@@ -55,10 +57,16 @@ def query_classes(settings: Settings, output: Path) -> None:
             children.learn(level, lambda qids: _ask_children(service, qids), _read_children)
             for child in (child for qid in level for child in children.known[qid]):
                 steps_left[child] = max(steps_left.get(child, 0), steps - 1)
-        details = _QueryCache[Class](folder, "details", Class)
-        details.learn(steps_left, lambda qids: service.select(_about(DETAILS, qids)), _read_class)
+        terms = Terms(settings.language)
+        name = "details" if terms.is_english else f"{settings.language}_details"
+        details, filters = _QueryCache[Class](folder, name, Class), _filters(terms)
+        details.learn(
+            steps_left,
+            lambda qids: service.select(_about(DETAILS, qids, **filters)),
+            partial(_read_class, terms),
+        )
     classes = (details.known[qid] for qid in sorted(steps_left))
-    write_classes((found for found in classes if found.parents), output, source=url)
+    write_classes((found for found in classes if found.parents), output, url, settings.language)
 
 
 class _QueryCache[T]:
@@ -93,6 +101,21 @@ def _about(query: str, qids: Sequence[str], **parts: str) -> str:
     return query.format(items=" ".join(f"wd:{qid}" for qid in qids), **parts)
 
 
+def _filters(terms: Terms) -> dict[str, str]:
+    """A service may write de-ch as de-CH."""
+
+    def among(field: str, *codes: str) -> str:
+        tag = f"LANG(?{field})" if terms.is_english else f"LCASE(LANG(?{field}))"
+        quoted = [f'"{code}"' for code in dict.fromkeys(codes)]
+        return f"{tag} IN ({', '.join(quoted)})" if quoted[1:] else f"{tag} = {quoted[0]}"
+
+    return {
+        "label": among("label", *terms.codes, "en", DEFAULT),
+        "description": among("description", *terms.codes),
+        "alias": among("alias", *terms.codes, DEFAULT),
+    }
+
+
 def _ask_children(service: QueryService, qids: Sequence[str], ending: str = "") -> list[Row]:
     """ "Protein" is too large even alone, so its children are split by their last digits."""
     only = f'FILTER(STRENDS(STR(?child), "{ending}"))' if ending else ""
@@ -109,18 +132,17 @@ def _read_children(qid: str, rows: list[Row]) -> list[str]:
     return _items(rows, "child")
 
 
-def _read_class(qid: str, rows: list[Row]) -> Class:
-    def texts(field: str) -> list[str]:
-        terms = [row[field] for row in rows if field in row]
-        return sorted({t.value for t in [t for t in terms if t.language == "en"] or terms})
+def _read_class(terms: Terms, qid: str, rows: list[Row]) -> Class:
+    def texts(field: str) -> Texts:
+        found = [row[field] for row in rows if field in row]
+        return lambda code: sorted({t.value for t in found if (t.language or "").lower() == code})
 
     return Class(
-        qid=qid,
-        label=min(texts("label"), default=None),
-        description=min(texts("description"), default=None),
-        aliases=texts("alias"),
-        sitelinks=int(min(texts("sitelinks"), default=0)),
+        qid,
+        *terms.choose(texts("label"), texts("description"), texts("alias")),
+        sitelinks=int(min(texts("sitelinks")(""), default=0)),
         parents=_items(rows, "parent"),
+        english_label=None if terms.is_english else english_label(texts("label")),
     )
 
 

@@ -24,13 +24,14 @@ def reward(
     chat_template_kwargs: Mapping[str, Any] | None = None,
     checker_files: Mapping[str, str] | None = None,
     stop_file: str | None = None,
+    language: str = "en",
     **_: object,
 ) -> dict[str, float]:
     """The `format_only` control rewards any answer. `acc` is whether it is right."""
     text = _opening(backbone, **chat_template_kwargs or {}) + solution_str
     name = extra_info.get("checker")
     riddle = {"answer": ground_truth, "aliases": extra_info["aliases"], "matching": matching}
-    key = json.loads(extra_info["key"]) if name else riddle
+    key = json.loads(extra_info["key"]) if name else riddle | {"language": language}
     try:
         check = _checker(name or "match", (checker_files or {}).get(name or ""))
         score = check(after_reasoning(text), key)
