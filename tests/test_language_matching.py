@@ -49,7 +49,8 @@ DIFFERENT = {
     "fr": "être=été, montrer=montre, péché=pêche, côté=côte, marché=marche, cours=cour, "
     "mois=moi, porte=port, lire=lit, mère=mer, tache=tâche, lune=une",
     "zh": "电子=电, 三叶草=草, 面包=包, 台风=风, 镜子或窗户=镜子, 眼镜=镜子, 一面=一",
-    "ja": "箸=橋, 雲=クモ, 飴=雨, ビル=ビール, カキ=カギ, 鏡\uff08まど\uff09=鏡, 時=時計, 彼=カレー",
+    "ja": "箸=橋, 雲=クモ, 飴=雨, ビル=ビール, カキ=カギ, "
+    "鏡\uff08まど\uff09=鏡, 時=時計, 彼=カレー",
     "ko": "겨울=거울",
     "vi": "ma=mã, cá=cà",
 }
