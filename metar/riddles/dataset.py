@@ -59,7 +59,13 @@ def write_own_riddles(
     settings: Settings, output: Path, run: str | None = None, edits: Sequence[Path] = ()
 ) -> None:
     source = settings.runs[run].riddle_file if run else settings.riddles.file
-    import_riddles(hub.local_file(settings, str(source)), settings.riddles.holdout, output, *edits)
+    import_riddles(
+        hub.local_file(settings, str(source)),
+        settings.riddles.holdout,
+        output,
+        *edits,
+        language=settings.language,
+    )
 
 
 def collect_rounds(
@@ -80,8 +86,10 @@ def collect_rounds(
     write_parquet(failed.drop("round", "split", "kept", strict=False), rejected)
 
 
-def import_riddles(file: Path, holdout: float, dataset: Path, edits: Path | None = None) -> None:
-    table = with_splits(with_ids(with_unambiguous_aliases(read_riddles(file))), holdout)
+def import_riddles(
+    file: Path, holdout: float, dataset: Path, edits: Path | None = None, language: str = "en"
+) -> None:
+    table = with_splits(with_ids(with_unambiguous_aliases(read_riddles(file), language)), holdout)
     if edits:
         table = _edited(table.with_columns(outcome=pl.lit(Outcome.PASS.value)), edits)
     write_dataset(table.filter(outcome=Outcome.PASS) if edits else table, holdout, dataset)

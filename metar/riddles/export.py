@@ -9,6 +9,7 @@ import yaml
 from metar import paths, prompts
 from metar.config import Settings
 from metar.files import write_parquet, write_text
+from metar.prompts.languages import localised
 from metar.riddles.dataset import SPLITS
 from metar.riddles.history import read_dataset
 from metar.tables.instructions import BOOKKEEPING, with_instructions
@@ -42,7 +43,9 @@ def export_dataset(
     table = read_dataset(dataset)
     # An instruction is one message, which a prompt with worked examples is not.
     template = (
-        settings.prompts.solve if len(settings.prompts.solve) == 1 else prompts.shipped("solve")
+        settings.prompts.solve
+        if len(settings.prompts.solve) == 1
+        else localised("solve", prompts.shipped("solve"), settings.language)
     )
     table = with_instructions(table, template)
     splits = {name: table.filter(split=name) for name in SPLITS if name in table["split"]}

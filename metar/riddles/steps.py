@@ -10,6 +10,7 @@ from metar import hub, paths
 from metar.answers.steps import answers_expected, known_answers
 from metar.config import Settings
 from metar.errors import MetarError
+from metar.languages import language_notes
 from metar.models.steps import (
     cache_only_client,
     is_endpoint,
@@ -29,7 +30,8 @@ from metar.step import Calls, Job, Params, Role, Step, failure_of, language_para
 
 
 def import_params(settings: Settings, key: str, source: str | None) -> Params:
-    return {key: hub.as_param(source), "riddles.holdout": settings.riddles.holdout}
+    own = {key: hub.as_param(source), "riddles.holdout": settings.riddles.holdout}
+    return own | language_params(settings)
 
 
 def import_problems(settings: Settings, source: str | None) -> Iterator[str]:
@@ -211,6 +213,7 @@ STEPS = {
         roles=_round_roles,
         calls=_round_calls,
         problems=_round_problems,
+        notes=lambda job: language_notes(job.settings),
     ),
     "dataset": Step(
         run="metar.riddles.dataset:write_round_dataset",
@@ -231,6 +234,7 @@ STEPS = {
         run="metar.riddles.dataset:write_own_riddles",
         params=lambda job: import_params(job.settings, "riddles.file", job.settings.riddles.file),
         problems=lambda job: import_problems(job.settings, job.settings.riddles.file),
+        notes=lambda job: language_notes(job.settings),
     ),
     "export": Step(
         run="metar.riddles.export:export_dataset",

@@ -130,7 +130,7 @@ def _records(
             yield number, record
     except UNREADABLE as error:
         raise MetarError(f"Cannot read {path}: {error}") from error
-    if not count:
+    if required and not count:
         raise MetarError(f"{path} has no rows with {', '.join(required)}.")
 
 

@@ -9,6 +9,7 @@ from metar.answers.steps import answers_at_most
 from metar.cluster import node, resources
 from metar.config import Run, Settings
 from metar.errors import MetarError
+from metar.languages import language_notes, language_packages
 from metar.models.preview import serving_problems
 from metar.models.shape import Shape
 from metar.models.steps import preview_of, prompt_params, relative_size, weights_bytes
@@ -73,7 +74,8 @@ def _check_params(job: Job) -> Params:
 
 def _packages(job: Job) -> list[str]:
     rollouts = "vllm" if job.settings.compute.device == "cuda" else "torch"
-    return [rollouts, "verl", *(["submitit"] if job.on_cluster else [])]
+    starting = ["submitit"] if job.on_cluster else []
+    return [rollouts, "verl", *starting, *language_packages(job.settings)]
 
 
 def _training_resources(job: Job) -> resources.Resources:
@@ -123,6 +125,7 @@ def _probe(job: Job, run: Run) -> Shares | None:
 
 def _training_notes(job: Job) -> Iterator[str]:
     run = _run(job)
+    yield from language_notes(job.settings)
     if not is_finished(job.settings, run) and (probe := _probe(job, run)):
         verdict = f" The set is {probe.warning}." if probe.warning else ""
         yield f"For {run.backbone}, {probe}.{verdict}"
