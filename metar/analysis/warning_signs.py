@@ -95,7 +95,7 @@ def other_causes(
 
 
 def _share(seeds: Sequence[pl.DataFrame], outcome: str) -> NDArray[np.float64]:
-    return np.array([(table["outcome"] == outcome).to_numpy() for table in seeds]).mean(axis=0)  # type: ignore[no-any-return]
+    return np.array([(table["outcome"] == outcome).to_numpy() for table in seeds]).mean(axis=0)
 
 
 def _has_fallen(ids: pl.Series, before: NDArray[np.float64], now: NDArray[np.float64]) -> bool:

@@ -77,8 +77,8 @@ class Results:
             return self._statuses.setdefault(file, None)
         wildcards, inputs, outputs = _expanded(rule, file)
         before = {Path(each): status.now for each in inputs if (status := self._status(each))}
-        files = (list(map(Path, side)) for side in (inputs, outputs))
-        job = Job(rule.name, self._steps[rule.name], self._settings, wildcards, *files)
+        read, made = (list(map(Path, side)) for side in (inputs, outputs))
+        job = Job(rule.name, self._steps[rule.name], self._settings, wildcards, read, made)
         self._statuses |= dict.fromkeys(outputs, provenance.status_of(job, before))
         return self._statuses[file]
 

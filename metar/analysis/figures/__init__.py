@@ -75,7 +75,9 @@ def shortened(label: str, length: int = 30) -> str:
 
 def wrapped(title: str, columns: int) -> str:
     """Not shortened: a sweep's runs differ only at the end of their long names."""
-    return "\n".join(textwrap.fill(line, TITLE_LETTERS // columns) for line in title.splitlines())
+    lines = title.replace("-", "- ").splitlines()  # so that it may break after any hyphen
+    width = TITLE_LETTERS // columns
+    return "\n".join(textwrap.fill(line, width) for line in lines).replace("- ", "-")
 
 
 def keep_in_range(row: list[Any], most: float = math.inf) -> None:

@@ -36,7 +36,7 @@ def gpu_time(settings: Settings) -> pl.DataFrame:
 def gpu(settings: Settings) -> str:
     """As far as the settings say which."""
     kind, memory = settings.compute.gpu_type, settings.compute.gpu_memory_gb
-    return " ".join(filter(None, [kind, memory and f"with {memory:.0f} GB"]))
+    return ", ".join(filter(None, [kind, f"{memory:.0f} GB" if memory else None]))
 
 
 def settings_text(settings: Settings, models: set[str]) -> str:
