@@ -149,10 +149,9 @@ def write_training(settings):
 def write_costs(settings):
     """As many lines as the paper's rounds would leave in the ledger. A few calls are lost."""
     ledger = Ledger(settings.cache, "made up")
-    trials = len(read_trials(path.at(settings) for path in paths.rounds(settings)))
-    for stage, model in settings.riddles.roles(1):
-        request = Request(stage, model, ())
-        for _ in range(trials):
+    for number in read_trials(path.at(settings) for path in paths.rounds(settings))["round"]:
+        for stage, model in settings.riddles.roles(number):
+            request = Request(stage, model, ())
             ledger.hold(request, 0.05)
             if dice.random() > 0.001:
                 ledger.settle(request, Reply("", "stop", 400, 2000, cost_usd=0.004), 0.05)

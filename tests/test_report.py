@@ -120,7 +120,7 @@ def test_the_finding_is_a_sentence_and_its_warnings_stand_beside_it(page):
     assert "It is significantly higher on quiz (+66.7)." in text(page, ".finding")
     assert text(page, "#warnings li") == (
         f"quiz: it answers “{MARKUP}” to 10 of 30 different questions, and is wrong on 10 of them. "
-        "Its baseline, weak, answers so to 0. quiz: responses with no answer that could be read "
+        "Its baseline, weak, does so on 0. quiz: responses with no answer that could be read "
         "fell from 100.0% to 0.0%. Those responses account for all of the 66.7 points gained."
     )
     assert page.title == "METAR report"
