@@ -44,7 +44,8 @@ def write_report_so_far(settings: Settings) -> Path:
     with tempfile.TemporaryDirectory() as folder:
         draft = _Draft(settings, Path(folder), current)
         missing = [*draft.riddles(), *draft.training(), *draft.scores(), *draft.figures()]
-        values = page.contents(draft.settings, draft.files, outdated)
+        left_out = [path for path in outdated if path not in draft.files]  # others were remade
+        values = page.contents(draft.settings, draft.files, left_out)
     if changed := [path for path in current if _stamp(settings, path) != stamps[path]]:
         raise MetarError(f"{changed[0].at(settings)} was remade while it was read. Try again.")
     time = datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %Z")
