@@ -83,9 +83,9 @@ def edited(study, rounds, table):
     study.set("riddles.edits", str(folder / "edits.csv"))
     edit_riddles(study.settings, rounds, folder / "edits")
     if file := study.settings.riddles.file:
-        import_riddles(folder / file, 0, folder / "dataset", folder / "edits")
+        import_riddles(folder / file, 0, folder / "dataset", [folder / "edits"])
     else:
-        collect_rounds(rounds, 0, folder / "dataset", folder / "rejected", folder / "edits")
+        collect_rounds(rounds, 0, folder / "dataset", folder / "rejected", [folder / "edits"])
     return pl.read_parquet(folder / "dataset"), pl.read_parquet(folder / "edits")
 
 

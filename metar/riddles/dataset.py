@@ -52,7 +52,7 @@ ADVICE = {
 def write_round_dataset(
     settings: Settings, rounds: Sequence[Path], edits: Sequence[Path], dataset: Path, rejected: Path
 ) -> None:
-    collect_rounds(rounds, settings.riddles.holdout, dataset, rejected, *edits)
+    collect_rounds(rounds, settings.riddles.holdout, dataset, rejected, edits)
 
 
 def write_own_riddles(
@@ -63,17 +63,21 @@ def write_own_riddles(
         hub.local_file(settings, str(source)),
         settings.riddles.holdout,
         output,
-        *edits,
-        language=settings.language,
+        edits,
+        settings.language,
     )
 
 
 def collect_rounds(
-    rounds: Sequence[Path], holdout: float, dataset: Path, rejected: Path, edits: Path | None = None
+    rounds: Sequence[Path],
+    holdout: float,
+    dataset: Path,
+    rejected: Path,
+    edits: Sequence[Path] = (),
 ) -> None:
     trials, passes = last_trials(read_trials(rounds)), pl.col("outcome") == Outcome.PASS
     trials = with_splits(trials, holdout, among=trials.filter(passes)["answer"].to_list())
-    trials = _edited(trials, edits) if edits else trials
+    trials = _edited(trials, *edits) if edits else trials
     passed, failed = trials.filter(passes), trials.remove(passes)
     if passed.is_empty() and not failed.is_empty():
         outcomes = Counter(failed["outcome"])
@@ -87,11 +91,11 @@ def collect_rounds(
 
 
 def import_riddles(
-    file: Path, holdout: float, dataset: Path, edits: Path | None = None, language: str = "en"
+    file: Path, holdout: float, dataset: Path, edits: Sequence[Path] = (), language: str = "en"
 ) -> None:
     table = with_splits(with_ids(with_unambiguous_aliases(read_riddles(file), language)), holdout)
     if edits:
-        table = _edited(table.with_columns(outcome=pl.lit(Outcome.PASS.value)), edits)
+        table = _edited(table.with_columns(outcome=pl.lit(Outcome.PASS.value)), *edits)
     write_dataset(table.filter(outcome=Outcome.PASS) if edits else table, holdout, dataset)
 
 
