@@ -72,7 +72,8 @@ def test_edits_through_snakemake_to_a_dataset_that_the_hub_would_take(study, ser
     _, header, card = (export / "README.md").read_text().split("---\n")
     header = yaml.safe_load(header)
     assert (header["license"], header["language"]) == ("cc-by-4.0", ["en"])
-    assert "Riddles rewritten: 2\n- Riddles dropped: 2\n- Aliases added: 1" in card
+    assert "Riddles rewritten: 2\n- Riddles dropped: 1\n" in card
+    assert "because an edit failed: 1\n- Aliases added: 1" in card
     assert "Solvers: strong, weak" in card
     assert "no person has reviewed" not in card
 
@@ -103,6 +104,17 @@ def test_an_imported_riddle_is_rewritten_in_its_instruction_too_and_asks_no_mode
     dataset, _ = edited(study, [], "answer,riddle\negg,I am a marble tomb.\n")
     assert dataset["instruction"].item() == "Solve: I am a marble tomb. In <answer>!"
     assert not server.requests
+    with pytest.raises(MetarError, match="leaves no riddle"):
+        edited(study, [], "answer,riddle\negg,I am an egg.\n")
+
+
+def test_only_cached_buys_no_trial_of_a_rewritten_riddle(study, server):
+    rounds = play(study, ["apple", "pear"])
+    server.requests.clear()
+    study.set("riddles.only_cached", True)
+    dataset, edits = edited(study, rounds, "answer,riddle\napple,Call me ~elppa~\n")
+    assert (dataset["answer"].to_list(), server.requests) == (["pear"], [])
+    assert "left out untried" in edits["note"].item()
 
 
 RIDDLES = pl.DataFrame(
@@ -121,6 +133,17 @@ RIDDLES = pl.DataFrame(
         ("id,answer,riddle\nr1,egg,a\nr2,egg,new\nr2,egg,new", [("r2", False, "new", [])]),
         ("answer,drop\nfig,no", []),
         ("id,drop\n", []),
+        (
+            "answer,aliases\nfig,无花果\N{FULLWIDTH VERTICAL LINE}映日果",
+            [("r3", False, None, ["无花果", "映日果"])],
+        ),
+        (
+            "answer,drop,alias\nfig,yes,\negg,,ovum",
+            [
+                ("r3", True, None, []),
+                "this row changes nothing. Only the columns drop, riddle, aliases are read",
+            ],
+        ),
         ("answer,riddle\negg,new", ["this answer has 2 riddles, so give the id of one: r1, r2"]),
         ("id,answer,drop\nr9,fig,yes", ["no riddle has this id, which changes with its text"]),
     ],

@@ -33,7 +33,8 @@ SAME = {
     "zh": "一面镜子=镜子, 鏡子=镜子, 一面鏡子。=镜子, 「镜子」=镜子, 这把钥匙=钥匙, 一个面包=面包, "
     "孩子们=孩子, \uff34恤=T恤, 答案\uff1a镜子=镜子",
     "zh-Hant": "一支蜡烛=蠟燭",
-    "ja": "かがみ=鏡, カガミ=鏡, 鏡\uff08かがみ\uff09=鏡, 「鏡」です。=鏡, 一枚の鏡=鏡, "
+    "ja": "かがみ=鏡, カサ=傘, "
+    "カガミ=鏡, 鏡\uff08かがみ\uff09=鏡, 「鏡」です。=鏡, 一枚の鏡=鏡, "
     "ろうそく=蝋燭, ロウソク=ろうそく, 犬=イヌ, ｲﾇ=イヌ, コンピューター=コンピュータ, 玉子=卵, "
     "はし=橋",
     "ko": "**거울**.=거울",
@@ -57,6 +58,7 @@ DIFFERENT = {
 LEAKS = [
     ("de", "Viele Kerzen brennen.", "Kerze", True),
     ("de", "Ich tanze im Kerzenlicht.", "Kerze", True),
+    ("de", "Ich sage die Uhrzeit.", "Uhr", True),
     ("de", "Ich bin kein Apfelbaum.", "Baum", True),
     ("de", "Alle schwarzen Löcher fürchten mich.", "Schwarzes Loch", True),
     ("de", "Der Himmel ist schwarz. Loch an Loch.", "Schwarzes Loch", False),

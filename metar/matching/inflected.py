@@ -32,7 +32,8 @@ PLURAL_ENDINGS = {
 }
 UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 MAX_INFLECTED_WORDS = 4
-MIN_PART_LENGTH = 4  # of a German compound
+# Of a German compound: the answer, and the rest.
+MIN_PART_LENGTH, MIN_REST_LENGTH = 3, 4
 
 
 def has_dictionary(code: str) -> bool:
@@ -102,6 +103,7 @@ class Inflected(Matcher):
         """Of a compound noun: Kerze is in "Kerzenlicht", but Tisch is not in "romantisch"."""
         for cut in range(MIN_PART_LENGTH, len(word) - MIN_PART_LENGTH + 1):
             for part, rest in ((word[:cut], word[cut:]), (word[cut:], word[:cut])):
-                if name.matches(self.read((part,))) and self._lemmas(rest):
+                is_long = len(rest) >= MIN_REST_LENGTH
+                if is_long and name.matches(self.read((part,))) and self._lemmas(rest):
                     return word not in self.lemmas  # in lower case, it is no noun
         return False

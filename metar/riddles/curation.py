@@ -12,7 +12,6 @@ from metar import hub
 from metar.config import Settings
 from metar.files import Columns, write_parquet
 from metar.matching import leaks
-from metar.models import ModelClient
 from metar.models.cache_only import CacheOnlyClient
 from metar.progress import Progress
 from metar.riddles.dataset import read_riddles
@@ -20,7 +19,7 @@ from metar.riddles.edits import Edit, resolve
 from metar.riddles.forecast import comes_after
 from metar.riddles.history import last_trials, read_trials, with_ids
 from metar.riddles.outcome import MEANINGS, Outcome
-from metar.riddles.rounds import TRIAL_COLUMNS
+from metar.riddles.rounds import TRIAL_COLUMNS, client_for
 from metar.riddles.trial import Panel, Trial
 from metar.step import Calls
 
@@ -47,13 +46,13 @@ def trial_roles(settings: Settings) -> list[tuple[str, str]]:
 def edit_riddles(settings: Settings, rounds: Sequence[Path], output: Path) -> None:
     edits, answers = _prepared(settings, rounds)
     if answers:
-        client, count = ModelClient(settings, TITLE), sum(map(len, answers))
-        progress = Progress(TITLE, count, "riddles", note=client.spending)
+        client = client_for(settings, TITLE)
+        progress = Progress(TITLE, sum(map(len, answers)), "riddles", note=client.spending)
         panel = Panel(client, progress.update)
         played = client.run(lambda trials: panel.play(0, trials), answers, progress)
         for trials, results in zip(answers, played, strict=True):
             for trial, result in zip(trials, results, strict=True):
-                trial.row["edit"].trial = result
+                trial.row["edit"].trial = result or {"outcome": Outcome.ERROR.value}
                 if trial.outcome != Outcome.PASS:
                     _fail(trial.row["edit"], _why_it_failed(trial))
     write_parquet(pl.DataFrame([edit.trial | vars(edit) for edit in edits], COLUMNS), output)
@@ -98,7 +97,8 @@ def _prepared(settings: Settings, rounds: Sequence[Path]) -> tuple[list[Edit], l
             edit.note = "the riddle had not passed, and only a rewritten one is tried again"
         else:
             text = rewritten[edit.id].riddle if edit.id in rewritten else row["riddle"]
-            _refuse_said_aliases(settings, edit, text or "")
+            names = [row["answer"], *row["aliases"]] if edit.riddle else []
+            _refuse_said_names(settings, edit, text or "", names + edit.aliases)
     answers = defaultdict(list)
     for edit in () if file else rewritten.values():
         row = rows[edit.id] | {"kept": kept[edit.answer], "edit": edit}
@@ -106,9 +106,9 @@ def _prepared(settings: Settings, rounds: Sequence[Path]) -> tuple[list[Edit], l
     return edits, list(answers.values())
 
 
-def _refuse_said_aliases(settings: Settings, edit: Edit, riddle: str) -> None:
+def _refuse_said_names(settings: Settings, edit: Edit, riddle: str, names: list[str]) -> None:
     """Or copying a word of the riddle would earn the reward."""
-    if said := [alias for alias in edit.aliases if leaks(riddle, alias, (), settings.language)]:
+    if said := [name for name in names if leaks(riddle, "", [name], settings.language)]:
         _fail(edit, f"the riddle says {said[0]!r}, so it is left out until it is rewritten")
 
 
@@ -117,7 +117,8 @@ def _fail(edit: Edit, note: str) -> None:
 
 
 def _why_it_failed(trial: Trial) -> str:
-    assert trial.outcome
+    if not trial.outcome:
+        return "the new riddle is left out untried, since riddles.only_cached is set"
     verdicts = {None: "", True: ", accepted", False: ", rejected"}
     guesses = Counter(f"{a.guess!r}{verdicts[a.accepted]}" for a in trial.attempts if a.guess)
     said = "; ".join(f"{guess} ({count})" for guess, count in guesses.most_common())
@@ -127,11 +128,10 @@ def _why_it_failed(trial: Trial) -> str:
 
 
 def _tell(settings: Settings, edits: list[Edit], output: Path) -> None:
-    noted = [edit for edit in edits if edit.note]
-    for edit in noted[:NOTES_SHOWN]:
-        log.warning(
-            f"{settings.riddles.edits}, row {edit.row} ({edit.answer or edit.id}): {edit.note}."
-        )
-    counts = Counter(edit.result for edit in edits)
-    tally = ", ".join(f"{count:,} {result}" for result, count in counts.items()) or "none"
-    log.info(f"{TITLE}: {tally}. Each is in {output}")
+    notes = (f"row {e.row} ({e.answer or e.id}): {e.note}" for e in edits if e.note)
+    for note, count in list(Counter(notes).items())[:NOTES_SHOWN]:
+        log.warning(f"{settings.riddles.edits}, {note}{f' ({count} riddles)' * (count > 1)}.")
+    rows, noted = {edit.row for edit in edits}, {edit.row for edit in edits if edit.note}
+    log.info(
+        f"{TITLE}: {len(rows - noted):,} of {len(rows):,} rows took effect in full; see {output}"
+    )

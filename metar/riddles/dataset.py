@@ -101,7 +101,7 @@ def import_riddles(
 
 def _edited(riddles: pl.DataFrame, file: Path) -> pl.DataFrame:
     edits = pl.read_parquet(file, glob=False).remove(result="unmatched")
-    # An edit fails without a trial only for an alias that its riddle says.
+    # An edit fails without a trial only for a name of the answer that its riddle says.
     leaking = pl.when(result="failed").then(pl.lit(Outcome.LEAK.value))
     changes = edits.group_by("id").agg(
         pl.col("drop").any(),

@@ -35,11 +35,12 @@ class Edit:
 
     @property
     def is_empty(self) -> bool:
-        return not (self.drop or self.riddle or self.aliases)
+        return not (self.drop or self.riddle or self.aliases or self.note)
 
 
 def read_edits(path: Path) -> list[Edit]:
     table, edits = read_numbered(path, [], ["id", "answer", *CHANGES]), []
+    idle = []
     for row in table.iter_rows(named=True):
         if not (row["id"] or row["answer"]):
             raise fault(path, row["row"], "no answer and no id.")
@@ -47,11 +48,17 @@ def read_edits(path: Path) -> list[Edit]:
             raise fault(path, row["row"], f"drop is {row['drop']!r}. Write yes, or leave it empty.")
         answer, riddle = (row[name] and GUARD.sub("", row[name]) for name in ("answer", "riddle"))
         aliases = [GUARD.sub("", alias) for alias in row["aliases"]]
+        if not (row["drop"] or riddle or aliases):
+            idle.append(len(edits))
         edits.append(
             Edit(row["row"], row["id"] and row["id"].lower(), answer, drop, riddle, aliases)
         )
-    if edits and all(edit.is_empty for edit in edits) and not table["drop"].count():
-        raise MetarError(f"{path} changes nothing: it has no {', '.join(CHANGES)} in any row.")
+    read = f"Only the columns {', '.join(CHANGES)} are read"
+    if idle and len(idle) == len(edits):
+        raise MetarError(f"{path} changes nothing. {read}.")
+    if idle:  # once, since a list of all the riddles with a few marks in it has thousands
+        rows = f"this row and {len(idle) - 1:,} more change" if idle[1:] else "this row changes"
+        edits[idle[0]].result, edits[idle[0]].note = "unmatched", f"{rows} nothing. {read}"
     return edits
 
 
@@ -68,7 +75,9 @@ def resolve(path: Path, riddles: pl.DataFrame) -> list[Edit]:
         answer = named["answer"] if named else "" if edit.id else edit.answer or ""
         family = by_answer.get(_key(answer), [])
         family = [riddle for riddle in family if riddle["answer"] == answer] or family
-        if not family:
+        if edit.note:
+            yield edit
+        elif not family:
             cause = "has this id, which changes with its text" if edit.id else "has this answer"
             yield replace(edit, result="unmatched", note=f"no riddle {cause}")
         elif edit.riddle and not edit.drop and not named and len(family) > 1:

@@ -79,9 +79,9 @@ def export_dataset(
 def _count_edits(file: Path, dataset: pl.DataFrame) -> dict[str, int]:
     edits = pl.read_parquet(file, glob=False).remove(result="unmatched")
     kept = edits.join(dataset, "id", "semi")
-    left_out = edits.filter(pl.col("drop") | (pl.col("result") == "failed"))
     return {
         "Riddles rewritten": kept.drop_nulls("riddle")["id"].n_unique(),
-        "Riddles dropped": left_out["id"].n_unique(),
+        "Riddles dropped": edits.filter("drop")["id"].n_unique(),
+        "Riddles left out because an edit failed": edits.filter(result="failed")["id"].n_unique(),
         "Aliases added": kept["answer", "aliases"].explode("aliases").drop_nulls().n_unique(),
     }

@@ -15,7 +15,7 @@ from metar.similarity import words
 from metar.tags import all_tags
 
 STAGE = "metaphors"
-KINDS = {"figurative": True, "literal": False}
+KINDS = {"figurative": True, "metaphor": True, "metaphorical": True, "literal": False}
 BULLET = re.compile(r"^\s*(?:[-*]|\d+[.)])\s+")
 BAR = re.compile(r"[|\N{FULLWIDTH VERTICAL LINE}]")
 MIN_SHARE_QUOTED = 0.5
@@ -105,7 +105,9 @@ def read_clues(text: str, riddle: str) -> list[Clue] | None:
     for line in "".join(all_tags(text, "clues")[-1:]).splitlines():
         cells = [cell.strip(" \t*`") for cell in BAR.split(BULLET.sub("", line).strip("| \t"))]
         clue, kind, source, target = [*cells, "", "", ""][:4]
-        if not (quoted := words(clue)) and not words(kind):
+        if (not (quoted := words(clue)) and not words(kind)) or quoted == [
+            "clue"
+        ]:  # a table's head
             continue
         figurative = KINDS.get(kind.lower().rstrip("."))
         in_riddle = sum(word in own_words for word in quoted)

@@ -1,6 +1,7 @@
 """The literal control: a puzzle of plain facts for each answer that has a riddle."""
 
 import logging
+import reprlib
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
@@ -52,6 +53,8 @@ def collect_puzzles(rounds: Sequence[Path], output: Path) -> None:
     if best.is_empty():
         raise MetarError(f"No literal puzzle is usable. Each trial is in {rounds[0].parent}.")
     log.info(f"{len(best.filter(outcome=Outcome.PASS)):,} of {len(best):,} puzzles passed")
+    if lacking := sorted(set(trials["answer"]) - set(best["answer"])):
+        log.warning(f"The literal control has no usable puzzle for {reprlib.repr(lacking)}")
     write_dataset(best, holdout=0, dataset=output)
 
 

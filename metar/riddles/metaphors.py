@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from metar.config import Settings
+from metar.errors import MetarError
 from metar.files import Columns, write_csv, write_parquet
 from metar.models import ModelClient
 from metar.progress import Progress
@@ -46,6 +47,11 @@ def check_metaphors(
         COLUMNS,
         orient="row",
     )
+    if exam.is_passed and table.is_empty():
+        raise MetarError(
+            f"No reply of {settings.riddles.metaphor_judge} was usable. Check its "
+            "sampling.max_tokens, and that prompts.metaphors asks for the lines that METAR reads."
+        )
     write_parquet(table, clues)
     shares = [_summary(name, len(sets[name]), table.filter(set=name)) for name in sets]
     about_the_judge = {
@@ -63,7 +69,8 @@ def check_metaphors(
     for share in (share for share in shares if share["clues"]):
         log.info(
             f"{TITLE}, {share['set']}: {share['per_cent_figurative']:.0f}% of "
-            f"{share['clues']:,} clues are figurative (model-labelled)"
+            f"{share['clues']:,} clues are figurative (model-labelled). The judge's reply was "
+            f"usable for {share['labelled']:,} of {share['riddles']:,}"
         )
 
 

@@ -71,6 +71,12 @@ def _in_the_order_of(answer: str, fields: Sequence[str]) -> list[str]:
     return sorted(fields, key=lambda field: digest([answer, field]))
 
 
+def client_for(settings: Settings, title: str) -> ModelClient:
+    if settings.riddles.only_cached:
+        return CacheOnlyClient(settings, ())
+    return ModelClient(settings, title, UnusableReplies(settings.riddles.max_unusable_share).count)
+
+
 def play_round(
     settings: Settings, number: int, previous: Path, output: Path, kind: str = "riddles"
 ) -> None:
@@ -78,13 +84,7 @@ def play_round(
     table, per_answer = pending_riddles(settings, number, previous), settings.riddles.per_answer
     unit = "answers" if per_answer == 1 else "riddles"
     title = f"Literal round {number}" if kind == "literal" else f"Round {number}"
-    client = (
-        CacheOnlyClient(settings, ())
-        if settings.riddles.only_cached
-        else ModelClient(
-            settings, title, UnusableReplies(settings.riddles.max_unusable_share).count
-        )
-    )
+    client = client_for(settings, title)
     progress = Progress(
         title,
         len(table),

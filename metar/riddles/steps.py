@@ -51,7 +51,7 @@ def _matching_params(settings: Settings) -> Params:
 def _trial_params(job: Job, settings: Settings, *rules: str) -> Params:
     """An option that is off leaves no trace, so results from before it existed stand."""
     shaping = settings.riddles.model_dump(
-        include={"solvers", "max_pass_rate", "review_margin", *rules}
+        include={"solvers", "max_pass_rate", "review_margin", "only_cached", *rules}
     )
     if share := settings.riddles.min_figurative:
         shaping["min_figurative"] = share
@@ -61,7 +61,7 @@ def _trial_params(job: Job, settings: Settings, *rules: str) -> Params:
 def _round_params(job: Job) -> Params:
     settings = job.settings.for_rounds_of(job["kind"])
     several = ("per_answer", "imagery") if settings.riddles.per_answer > 1 else ()
-    return _trial_params(job, settings, "only_cached", *several) | {
+    return _trial_params(job, settings, *several) | {
         role.stage: as_param(role.prompts[0], getattr(settings.prompts, role.stage))
         for role in job.roles
     }
@@ -115,6 +115,8 @@ def _edit_params(job: Job) -> Params:
 
 def _edit_calls(job: Job) -> Calls:
     settings, rounds = job.settings, paths.rounds(job.settings)
+    if settings.riddles.only_cached:
+        return Calls()
     with suppress(MetarError):  # an unreadable table is reported in its own place
         if rounds and all(map(job.has, rounds)):
             files = [path.at(settings) for path in rounds]

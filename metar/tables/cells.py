@@ -76,6 +76,7 @@ def _parts(value: object) -> list[object]:
         return [*items]
     if re.match(r"""[\[{]\s*+(?:['"\[{]|[^\[\]{}|,]*,[^\[\]{}|]*[\]}]$)""", text):
         raise ValueError(f"is {reprlib.repr(text)}, which is no whole list of quoted texts.")
+    text = text.replace("\N{FULLWIDTH VERTICAL LINE}", "|")
     return [*(text.split("|") if "|" in text else re.split(r"[;\n]", text))]
 
 
