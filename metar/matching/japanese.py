@@ -34,7 +34,7 @@ class Japanese(Matcher):
         bare = COUNTED.sub("", key)
         sound = bare.translate(HIRAGANA)
         usual, reading = self._analysed(bare)
-        spellings = {key, bare, usual, *([sound] if KANA.fullmatch(bare) else [])}
+        spellings = {key, bare, usual}
         # Animals are written in katakana, and イヌ is known as いぬ, which is 犬.
         if KANA.fullmatch(usual) and not KANA.fullmatch(kanji := self._analysed(sound)[0]):
             spellings.add(kanji)
