@@ -19,15 +19,17 @@ class Group(NamedTuple):
     def is_mixed(self) -> bool:
         return 0 < self.rewarded < self.size
 
+    @property
+    def unused_as(self) -> str:
+        """Its kind, if it is not trained on."""
+        return "surplus" if self.is_mixed else "all_right" if self.rewarded else "all_wrong"
+
 
 def account(groups: Mapping[str, Group], trained: Collection[str]) -> dict[str, float]:
     """A surplus group is a mixed one that was finished after the batch was full."""
     counts = dict.fromkeys(COUNTS, 0.0)
     for name, group in groups.items():
-        if name in trained:
-            kind = "trained"
-        else:
-            kind = "surplus" if group.is_mixed else "all_right" if group.rewarded else "all_wrong"
+        kind = "trained" if name in trained else group.unused_as
         counts[f"{kind}_rollouts"] += group.size
         counts[f"{kind}_tokens"] += group.tokens
     rollouts = sum(group.size for group in groups.values())

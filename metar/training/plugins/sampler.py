@@ -11,6 +11,7 @@ from verl.utils.dataset.rl_dataset import RLHFDataset
 from metar.files import read_json, write_json
 from metar.training.accounting import Group, account
 from metar.training.plugins.heartbeat import beat
+from metar.training.rollouts import GroupKeeper, KeptGroup, Rollout
 from metar.training.skipping import History, refills
 
 HISTORY_FILE = "skipping.json"
@@ -42,6 +43,7 @@ class SkippingDataset(RLHFDataset):  # type: ignore[misc]
 class BoundedSampler(ReplayBuffer):  # type: ignore[misc]
     def __init__(self, sampler_kwargs: Any, refill_fn: Any, **others: Any) -> None:
         self.options, self.draw = sampler_kwargs, refill_fn
+        self.trainer = refill_fn.__self__  # for its tokenizer, which it has not loaded yet
         self.groups: dict[str, Group] = {}  # the finished ones of this step
         # verl gives a custom sampler none of its filter settings.
         super().__init__(
@@ -58,17 +60,22 @@ class BoundedSampler(ReplayBuffer):  # type: ignore[misc]
     def sample(self, global_steps: int, partition_id: str, batch_size: int) -> Any:
         self.step, self.partition, self.groups = global_steps, partition_id, {}
         self.seen: set[str] = set()
+        self.keeper = GroupKeeper(self._whole_group)
         beat()
         batch, metrics = super().sample(global_steps, partition_id, batch_size)
-        counts = account(self.groups, trained={_group_of(key) for key in batch.keys})
+        trained = {_group_of(key) for key in batch.keys}
+        counts = account(self.groups, trained)
         folder = Path(self.options.folder)
         if partition_id == "val":  # verl discards what is returned here
             length = counts["trained_tokens"] / counts["rollouts"]
             row = {"step": self.step, "accuracy": counts["accuracy"], "response_length": length}
             row |= {name: share for name, share in counts.items() if name.startswith("accuracy_")}
             write_json(row, folder / "held_out" / f"{self.step}.json")
-        elif SkippingDataset.history:  # before verl saves the step, so no checkpoint lacks it
-            write_json(SkippingDataset.history, folder / f"global_step_{self.step}" / HISTORY_FILE)
+        else:  # before verl saves the step, so no checkpoint lacks these
+            self.keeper.offer("trained", trained)
+            self.keeper.save(folder, self.step)
+            if history := SkippingDataset.history:
+                write_json(history, folder / f"global_step_{self.step}" / HISTORY_FILE)
         return batch, metrics | {f"metar/{name}": value for name, value in counts.items()}
 
     def _sync_metadata_from_transfer_queue(self) -> None:
@@ -96,6 +103,20 @@ class BoundedSampler(ReplayBuffer):  # type: ignore[misc]
             self.groups[name] = group
             if SkippingDataset.history and self.partition == "train":
                 SkippingDataset.history.record(riddles[name]["index"], group.rewarded, group.size)
+        if self.options.dynamic_sampling and self.partition == "train":
+            self.keeper.offer_dropped({name: self.groups[name] for name in rollouts})
+
+    def _whole_group(self, name: str, kind: str) -> KeptGroup:
+        keys = [key for key in self.partitions[self.partition] if _group_of(key) == name]
+        fields = ["raw_prompt", "reward_model", "responses", "rm_scores"]
+        data = transfer_queue.kv_batch_get(keys, self.partition, select_fields=fields)
+        prompts, truths, responses, scores = (list(data[field]) for field in fields)
+        decode = self.trainer.tokenizer.decode
+        rollouts = [
+            Rollout(decode(ids, skip_special_tokens=True), float(score.sum()), len(ids))
+            for ids, score in zip(responses, scores, strict=True)
+        ]
+        return KeptGroup(kind, list(prompts[0]), truths[0]["ground_truth"], rollouts)
 
     def _refill(self, count: int) -> None:
         groups, batch_size = self.groups.values(), self.options.batch_size
