@@ -11,6 +11,7 @@ include: "rules/evaluation.smk"
 include: "rules/tables.smk"
 include: "rules/controls.smk"
 include: "rules/analysis.smk"
+include: "rules/inspection.smk"
 include: "rules/costs.smk"
 
 

@@ -12,6 +12,7 @@ from support.tiny_model import riddles_about, train_tiny
 
 from metar.cluster.ray import ray_cluster
 from metar.files import read_json
+from metar.training.rollouts import read_kept_groups
 from metar.training.skipping import History
 
 pytestmark = pytest.mark.xdist_group("ray")  # one at a time, for their memory
@@ -29,7 +30,7 @@ def study(study, tiny_model):
 def test_training_raises_accuracy_and_is_not_repeated(study):
     riddles_about(study, "cats")
     study.set("training.runs", [{"name": "trained", "backbone": "tiny", "steps": 4}])
-    study.run(TABLE)
+    study.run(TABLE, "results/responses.html")
     metrics = study.table("training/trained/metrics.parquet")
     assert metrics["step"].to_list() == [1, 2, 3, 4]
     assert metrics["accuracy"][-1] > metrics["accuracy"][0]
@@ -43,6 +44,20 @@ def test_training_raises_accuracy_and_is_not_repeated(study):
     kinds = [f"{kind}_rollouts" for kind in ("trained", "all_right", "all_wrong", "surplus")]
     assert metrics[kinds].sum_horizontal().to_list() == metrics["rollouts"].to_list()
     assert (metrics["trained_tokens"] == 16 * metrics["response_length"]).all()
+
+    (folder,) = study.folder.glob("cache/checkpoints/trained/*")
+    kept = list(read_kept_groups(folder, 4))
+    assert [step for step, group in kept if group.kind == "trained"] == [1, 1, 2, 2, 3, 3, 4, 4]
+    for kind in ("all_right", "all_wrong"):
+        with_some = metrics.filter(pl.col(f"{kind}_rollouts") > 0)["step"].to_list()
+        assert [step for step, group in kept if group.kind == kind] == with_some
+    for _, group in kept:
+        assert re.fullmatch("a b . c d", group.prompt[0]["content"]) and group.answer == "cats"
+        rewards = [rollout.reward for rollout in group.rollouts]
+        assert len(rewards) == 4
+        assert all("cat" in each.text for each in group.rollouts if each.reward)
+        assert set(rewards) == {"trained": {0, 1}, "all_right": {1}, "all_wrong": {0}}[group.kind]
+    assert (study.results / "responses_files/run-0/0.js").exists()
 
     study.set("evaluation.benchmarks", ["riddles", "commonsenseqa"])
     assert study.planned(TABLE) == {"questions", "ask_weights", "scores", "table2"}
@@ -89,6 +104,8 @@ def test_a_run_with_skipping_is_carried_on_and_reported_beside_its_control(study
         "global_step_2",
         "global_step_4",
     ]
+    trained = [step for step, group in read_kept_groups(folder, 4) if group.kind == "trained"]
+    assert trained == [1, 1, 2, 2, 3, 3, 4, 4]
     history = read_json(folder / "global_step_4/skipping.json", History)
     assert history.overall.groups == pytest.approx(1 + metrics["rollouts"].sum() / 4, rel=0.05)
     assert list(folder.glob("tensorboard/events*")) and list(folder.glob("wandb/offline-run-*"))

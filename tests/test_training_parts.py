@@ -1,5 +1,6 @@
 """What surrounds verl, without starting it."""
 
+import itertools
 import json
 import shutil
 from pathlib import Path
@@ -9,6 +10,8 @@ import pytest
 import torch
 import verl.trainer
 from hydra import compose, initialize_config_dir
+from hypothesis import given
+from hypothesis import strategies as st
 from omegaconf import OmegaConf
 from support.shapes import write_shape
 from support.study import settings_with
@@ -16,6 +19,7 @@ from verl.trainer.ppo import core_algos
 from verl.utils.config import omega_conf_to_dataclass, validate_config
 
 from metar.config import verl_keys
+from metar.training.accounting import Group
 from metar.training.checkpoints import Checkpoints
 from metar.training.launch import Launch
 from metar.training.metrics import COLUMNS, next_log, read_metrics
@@ -24,6 +28,7 @@ from metar.training.parallelism import Parallelism
 from metar.training.plugins import validate_config as config_check
 from metar.training.plugins.reward import reward
 from metar.training.rehearsal import small_run
+from metar.training.rollouts import GroupKeeper, KeptGroup, read_kept_groups
 
 SETTINGS = settings_with(compute={"device": "cuda"})
 RUNS = SETTINGS.training.runs
@@ -223,3 +228,21 @@ def test_the_later_attempt_at_a_step_counts_and_a_torn_line_does_not(tmp_path):
         ]
         next_log(tmp_path).write_text("\n".join([*lines, '{"step": 6, "da']))
     assert read_metrics(tmp_path)["step", "rollouts"].rows() == [(1, 0), (2, 0), (3, 1), (5, 1)]
+
+
+@given(st.permutations(range(12)), st.integers(1, 12))
+def test_the_groups_kept_do_not_depend_on_which_finish_first(tmp_path_factory, order, at_once):
+    folder = tmp_path_factory.getbasetemp() / "kept groups"  # each example runs step 2 again
+    keeper = GroupKeeper(lambda name, kind: KeptGroup(kind, [], name, []))
+    for numbers in itertools.batched(order, at_once, strict=False):
+        keeper.offer_dropped({f"{n:02}": Group(2, n % 3, n % 3, 10) for n in numbers})
+    keeper.offer("trained", [f"{n:02}" for n in order if n % 3 == 1])
+    keeper.save(folder, 2)
+    kept = [(step, group.kind, group.answer) for step, group in read_kept_groups(folder, 3)]
+    assert kept == [
+        (2, "trained", "01"),
+        (2, "trained", "04"),
+        (2, "all_right", "02"),
+        (2, "all_wrong", "00"),
+    ]
+    assert not list(read_kept_groups(folder, 1))  # as when `steps` is lowered

@@ -1,116 +1,110 @@
-"use strict";
-// Text from models only ever becomes a text node, never markup.
-const PAGE = 25;
-const MEANINGS = {
-  PASS: "kept",
-  EASY: "too many solvers were right",
-  MULTI: "another answer fits too",
-  UNSOLV: "no solver was right",
-  LEAK: "it says its own answer",
-  ERROR: "a model gave no usable reply",
-};
-const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("data").textContent);
+// The list of riddles, and its filters.
+const section = byId("browser");
 
-function element(tag, className, ...children) {
-  const made = Object.assign(document.createElement(tag), { className });
-  made.append(...children);
-  return made;
+/** A riddle that no solver could answer is faulty, not hard, so only kept ones have a difficulty. */
+function difficulties({ isKept, pass_rate, probes }) {
+  const level = pass_rate < 0.34 ? "hard" : pass_rate < 0.66 ? "medium" : "easy";
+  const probed = (probes ?? []).map(({ model, samples, right }) =>
+    `${model}: ${right === 0 ? "never" : right === samples ? "always" : "sometimes"} right`);
+  return isKept && pass_rate !== null ? [level, ...probed] : probed;
 }
 
-function unpack(text) {
-  const characters = atob(text);
-  const bytes = new Uint8Array(characters.length);
-  for (let n = 0; n < bytes.length; n++) bytes[n] = characters.charCodeAt(n);
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
-}
-
-const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
-const badge = (outcome) => element("span", `outcome ${outcome}`, outcome);
-
-function difficulty(passRate) {
-  if (passRate === null) return null;
-  return passRate < 0.34 ? "hard" : passRate < 0.66 ? "medium" : "easy";
-}
-
-function entry([answer, riddle, h1, h2, h3, outcome, passRate, rounds, split], place) {
-  const levels = [h1, h2, h3].filter(Boolean);
-  const facts = [
-    levels.join(" › "),
-    passRate !== null && `${Math.round(100 * passRate)}% of solvers right`,
-    rounds && `${rounds} round${rounds > 1 ? "s" : ""}`,
-    split === "test" && "held out",
-  ];
+function entryOf(row, place, edits) {
+  const levels = [row.h1, row.h2, row.h3].filter(Boolean), isKept = row.split !== null;
+  const isDropped = !isKept && edits.inStudy(row.id).drop;
+  const outcome = edits.rowsOf(row.id).findLast((edit) => edit.outcome)?.outcome ?? row.outcome;
   return {
-    place, answer, outcome,
-    riddle: riddle ?? "",
-    facts: facts.filter(Boolean).join(" · "),
-    text: plain(`${answer} ${riddle ?? ""}`),
-    category: levels.map((_, n) => levels.slice(0, n + 1).join(" › ")),
-    difficulty: difficulty(passRate),
-    rounds: rounds && String(rounds),
+    ...row, key: row.id, place, levels, isKept, isDropped, outcome,
+    name: plain(row.answer),
+    text: plain(`${row.answer} ${row.riddle ?? ""}`),
+    tags: {
+      category: levels.map((_, n) => levels.slice(0, n + 1).join(" › ")),
+      outcome: [isKept ? "kept" : "not_kept", outcome],
+      difficulty: difficulties({ ...row, isKept }),
+      rounds: row.rounds ? [String(row.rounds)] : [],
+    },
   };
 }
 
-function trial([riddle, outcome, attempts], round) {
-  const row = (tag, cells) => element("tr", "", ...cells.map((cell) => element(tag, "", cell)));
-  const rows = attempts.map(([solver, guess, matches, accepted, analysis]) => row("td", [
-    solver,
-    guess === null ? "(no usable reply)" : `${matches ? "✓" : "✗"} ${guess}`,
-    accepted === null ? "" : accepted ? "accepted" : "rejected",
-    analysis ?? "",
-  ]));
-  return element("div", "trial",
-    element("b", "", round ? `Revision ${round}` : "First draft"),
-    badge(outcome),
-    element("small", "", MEANINGS[outcome]),
-    element("p", "riddle", riddle ?? ""),
-    rows.length ? element("table", "", row("th", ["Solver", "Guess", "Reviewer", "Reason"]), ...rows) : "",
-  );
-}
-
-function item({ place, answer, outcome, facts, riddle }) {
-  const summary = element("summary", "",
-    element("b", "answer", answer), badge(outcome), element("small", "", facts), element("span", "riddle", riddle));
-  const details = element("details", "", summary);
-  details.addEventListener("toggle", async () => {
-    if (!data.packs.length) return details.append(element("p", "note", "An imported riddle has no history."));
-    const pack = await unpack(data.packs[Math.floor(place / data.packSize)]);
-    details.append(...pack[place % data.packSize].map(trial));
-  }, { once: true });
-  return details;
-}
-
-unpack(data.index).then((rows) => {
-  const entries = rows.map(entry);
+function addOptions(entries) {
+  const add = (name, options) => section.querySelector(`[name=${name}]`).append(...options);
+  const used = (name) => new Set(entries.flatMap(({ tags }) => tags[name]));
   const order = new Intl.Collator("en", { numeric: true }).compare;
-  for (const name of ["category", "outcome", "rounds"]) {
-    const values = [...new Set(entries.flatMap((each) => each[name]))].filter(Boolean).sort(order);
-    byId(name).append(...values.map((value) => new Option(value, value)));
-  }
-  let found = [];
+  for (const name of ["category", "rounds"]) add(name, [...used(name)].sort(order).map((value) => new Option(value, value)));
+  const outcomes = used("outcome");
+  add("outcome", data.meanings.filter(([code]) => outcomes.has(code)).map(([code, meaning]) => new Option(`${code}: ${meaning}`, code)));
+  const probed = data.probed.flatMap((model) => ["never", "sometimes", "always"].map((often) => `${model}: ${often} right`));
+  add("difficulty", probed.map((value) => new Option(value, value)));
+}
 
-  function showMore() {
-    const shown = byId("list").childElementCount;
-    byId("list").append(...found.slice(shown, shown + PAGE).map(item));
-    byId("more").hidden = shown + PAGE >= found.length;
-  }
+function findRiddles(entries, edits, { search, ...filters }) {
+  const isEdited = ({ id }) => edits.isPending(id) || edits.rowsOf(id).length > 0;
+  const tests = Object.entries(filters).filter(([, value]) => value).map(([name, value]) =>
+    name === "outcome" && value === "edited" ? isEdited : ({ tags }) => tags[name].includes(value));
+  const typed = search.trim(), sought = plain(typed), hasWords = hasWordsOf(typed);
+  const rank = ({ answer, name }) => (answer === typed ? 0 : name === sought ? 1 : hasWords(name) ? 2 : 3);
+  const found = entries.filter((each) => (each.id === typed || hasWords(each.text)) && tests.every((test) => test(each)));
+  const ranked = Map.groupBy(found, rank), kept = found.filter(({ isKept }) => isKept).length;
+  const count = kept === found.length
+    ? counted(kept, "kept riddle")
+    : `${kept ? `${counted(kept, "kept riddle")}, and ` : ""}${counted(found.length - kept, "riddle")} not kept`;
+  return {
+    entries: [0, 1, 2, 3].flatMap((place) => ranked.get(place) ?? []),
+    count: found.length ? `${count}.` : "No riddle fits these filters.",
+  };
+}
 
-  function filter() {
-    const words = plain(byId("search").value).split(/\s+/).filter(Boolean);
-    const wanted = ["category", "outcome", "difficulty", "rounds"]
-      .map((name) => [name, byId(name).value])
-      .filter(([, value]) => value);
-    found = entries.filter((each) =>
-      wanted.every(([name, value]) => [each[name]].flat().includes(value)) &&
-      words.every((word) => each.text.includes(word)));
-    byId("count").textContent = `${found.length.toLocaleString("en")} of ${entries.length.toLocaleString("en")}`;
-    byId("list").replaceChildren();
-    showMore();
+function riddleSummary(entry, edits) {
+  const { id, answer, levels, isKept, isDropped, outcome, pass_rate, rounds, split, probes } = entry;
+  const facts = [
+    !isKept && !isDropped && outcome && `${capitalised(MEANINGS.get(outcome))} (${outcome})`,
+    levels.join(" › "),
+    isKept && pass_rate !== null && `${Math.round(100 * pass_rate)}% of solvers right`,
+    ...(probes ?? []).map(({ model, samples, right }) => `${model} right in ${right} of ${samples}`),
+    rounds && counted(rounds, "round"),
+    split === "test" && "held out from training",
+  ];
+  const change = badge("", "odd"), text = prose("span", "line riddle", "");
+  const hasFailed = edits.rowsOf(id).some(({ result }) => result === "failed");
+  function show() {
+    const isPending = edits.isPending(id), edit = edits.of(id);
+    const done = hasFailed ? "edit failed" : edits.rowsOf(id).length && !isDropped ? "edited" : "";
+    change.textContent = isPending ? (edit.drop ? "to be dropped" : "to be changed") : done;
+    change.classList.toggle("dropped", edit.drop);
+    text.textContent = isPending ? (edit.riddle ?? entry.original ?? entry.riddle) : entry.riddle;
   }
+  show();
+  entry.showEdit = show;
+  return [
+    element("bdi", "answer", element("b", "", answer)),
+    badge(isKept ? "kept" : isDropped ? "dropped by an edit" : "not kept", isKept ? "good" : "bad"),
+    change, element("small", "", facts.filter(Boolean).join(" · ")), text,
+  ];
+}
 
-  byId("search").addEventListener("input", filter);
-  for (const select of byId("filters").querySelectorAll("select")) select.addEventListener("change", filter);
-  byId("more").addEventListener("click", showMore);
-  filter();
+async function riddleBody(entry, edits) {
+  const pack = await unpack(data.packs[Math.floor(entry.place / data.packSize)]);
+  const { aliases, history, clues, probed } = pack[entry.place % data.packSize];
+  const form = editor(edits, entry, aliases);
+  return [
+    ...(history?.map(trialBox) ?? [note("This riddle was imported, so it has no trials.")]),
+    ...edits.rowsOf(entry.id).map(editBox),
+    entry.isKept && (clues || data.isJudgeSound === false) && cluesBox(clues),
+    ...(probed ?? []).map((probe) => probeBox(probe, form.addAlias)),
+    form,
+  ];
+}
+
+Promise.all([data.index, data.edits].map(unpack)).then(([index, editRows]) => {
+  const edits = new Edits(editRows);
+  const entries = index.map((row, place) => entryOf(row, place, edits));
+  addOptions(entries);
+  misfits(edits);
+  savingBar(edits);
+  edits.addEventListener("change", ({ detail: id }) => entries.forEach((each) => (!id || each.id === id) && each.showEdit?.()));
+  listing(section, {
+    find: async (filters) => findRiddles(entries, edits, filters),
+    summary: (entry) => riddleSummary(entry, edits),
+    body: (entry) => riddleBody(entry, edits),
+  });
 });

@@ -1,0 +1,1 @@
+"""The page on which a person reads the benchmark responses and the training rollouts."""
