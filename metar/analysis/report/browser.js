@@ -11,12 +11,14 @@ function difficulties({ isKept, pass_rate, probes }) {
 
 function entryOf(row, place, edits) {
   const levels = [row.h1, row.h2, row.h3].filter(Boolean), isKept = row.split !== null;
-  const isDropped = !isKept && edits.inStudy(row.id).drop;
-  const outcome = edits.rowsOf(row.id).findLast((edit) => edit.outcome)?.outcome ?? row.outcome;
+  const isDropped = !isKept && edits.inStudy(row).drop;
+  const results = edits.resultsOf(row.id), hasFailed = results.some(({ result }) => result === "failed");
+  // An edit fails without a trial only for an alias that its riddle says.
+  const outcome = results.find((edit) => edit.outcome)?.outcome ?? (hasFailed ? "LEAK" : row.outcome);
   return {
-    ...row, key: row.id, place, levels, isKept, isDropped, outcome,
+    ...row, key: row.id, place, levels, isKept, isDropped, hasFailed, outcome,
     name: plain(row.answer),
-    text: plain(`${row.answer} ${row.riddle ?? ""}`),
+    text: plain(`${row.answer} ${edits.inStudy(row).riddle ?? row.riddle ?? ""}`),
     tags: {
       category: levels.map((_, n) => levels.slice(0, n + 1).join(" › ")),
       outcome: [isKept ? "kept" : "not_kept", outcome],
@@ -37,8 +39,10 @@ function addOptions(entries) {
   add("difficulty", probed.map((value) => new Option(value, value)));
 }
 
+const hasDraft = (entry, edits) => edits.isPending(entry) || edits.isPending({ answer: entry.answer });
+
 function findRiddles(entries, edits, { search, ...filters }) {
-  const isEdited = ({ id }) => edits.isPending(id) || edits.rowsOf(id).length > 0;
+  const isEdited = (entry) => hasDraft(entry, edits) || edits.resultsOf(entry.id).length > 0;
   const tests = Object.entries(filters).filter(([, value]) => value).map(([name, value]) =>
     name === "outcome" && value === "edited" ? isEdited : ({ tags }) => tags[name].includes(value));
   const typed = search.trim(), sought = plain(typed), hasWords = hasWordsOf(typed);
@@ -55,7 +59,7 @@ function findRiddles(entries, edits, { search, ...filters }) {
 }
 
 function riddleSummary(entry, edits) {
-  const { id, answer, levels, isKept, isDropped, outcome, pass_rate, rounds, split, probes } = entry;
+  const { id, answer, levels, isKept, isDropped, hasFailed, outcome, pass_rate, rounds, split, probes } = entry;
   const facts = [
     !isKept && !isDropped && outcome && `${capitalised(MEANINGS.get(outcome))} (${outcome})`,
     levels.join(" › "),
@@ -65,13 +69,12 @@ function riddleSummary(entry, edits) {
     split === "test" && "held out from training",
   ];
   const change = badge("", "odd"), text = prose("span", "line riddle", "");
-  const hasFailed = edits.rowsOf(id).some(({ result }) => result === "failed");
   function show() {
-    const isPending = edits.isPending(id), edit = edits.of(id);
-    const done = hasFailed ? "edit failed" : edits.rowsOf(id).length && !isDropped ? "edited" : "";
-    change.textContent = isPending ? (edit.drop ? "to be dropped" : "to be changed") : done;
+    const edit = edits.of(entry), coming = edit.drop && !isDropped ? "to be dropped" : "to be changed";
+    const done = hasFailed ? "edit failed" : edits.resultsOf(id).length && !isDropped ? "edited" : "";
+    change.textContent = hasDraft(entry, edits) ? coming : done;
     change.classList.toggle("dropped", edit.drop);
-    text.textContent = isPending ? (edit.riddle ?? entry.original ?? entry.riddle) : entry.riddle;
+    text.textContent = edit.riddle ?? entry.riddle;
   }
   show();
   entry.showEdit = show;
@@ -85,23 +88,23 @@ function riddleSummary(entry, edits) {
 async function riddleBody(entry, edits) {
   const pack = await unpack(data.packs[Math.floor(entry.place / data.packSize)]);
   const { aliases, history, clues, probed } = pack[entry.place % data.packSize];
-  const form = editor(edits, entry, aliases);
+  const form = editor(edits, entry, aliases ?? []);
   return [
     ...(history?.map(trialBox) ?? [note("This riddle was imported, so it has no trials.")]),
-    ...edits.rowsOf(entry.id).map(editBox),
+    ...edits.resultsOf(entry.id).map(editBox),
     entry.isKept && (clues || data.isJudgeSound === false) && cluesBox(clues),
     ...(probed ?? []).map((probe) => probeBox(probe, form.addAlias)),
     form,
   ];
 }
 
-Promise.all([data.index, data.edits].map(unpack)).then(([index, editRows]) => {
-  const edits = new Edits(editRows);
+Promise.all([data.index, data.edits].map(unpack)).then(([index, table]) => {
+  const edits = new Edits(table);
   const entries = index.map((row, place) => entryOf(row, place, edits));
   addOptions(entries);
   misfits(edits);
   savingBar(edits);
-  edits.addEventListener("change", ({ detail: id }) => entries.forEach((each) => (!id || each.id === id) && each.showEdit?.()));
+  edits.addEventListener("change", () => entries.forEach((each) => each.showEdit?.()));
   listing(section, {
     find: async (filters) => findRiddles(entries, edits, filters),
     summary: (entry) => riddleSummary(entry, edits),

@@ -8,23 +8,25 @@ const textArea = (name) => Object.assign(element("textarea", ""), { name, dir: "
 function editor(edits, entry, knownAliases) {
   const drop = Object.assign(element("input", ""), { type: "checkbox", name: "drop" });
   const riddle = textArea("riddle"), aliases = textArea("aliases");
-  // The text before any edit. It is not known where an imported riddle has been rewritten.
-  const original = entry.original ?? (entry.riddle === edits.inStudy(entry.id).riddle ? null : entry.riddle);
+  const ofAnswer = { answer: entry.answer }, original = entry.riddle?.replaceAll(/\r\n?/g, "\n").trim() ?? "";
 
   function show() {
-    const edit = edits.of(entry.id);
-    drop.checked = edit.drop;
-    riddle.value = edit.riddle ?? original ?? "";
-    aliases.value = edit.aliases.join("\n");
+    drop.checked = edits.of(entry).drop;
+    riddle.value = edits.of(entry).riddle ?? original;
+    aliases.value = edits.of(ofAnswer).aliases.join("\n");
   }
 
-  function keep() {
-    const text = riddle.value.trim(), names = aliases.value.split(/[|\n]/).map((name) => name.trim());
-    const isNew = text && text !== original?.replaceAll(/\r\n?/g, "\n").trim();
-    edits.set(entry, { drop: drop.checked, riddle: isNew ? text : null, aliases: [...new Set(names)].filter(Boolean) });
+  function keepRiddle() {
+    const text = riddle.value.trim();
+    edits.set(entry, { drop: drop.checked, riddle: text && text !== original ? text : null });
   }
 
-  const undo = button("Undo this riddle's edits", () => {
+  function keepAliases(text) {
+    const names = new Set(text.split(/[|\n]/).map((name) => name.trim()));
+    edits.set(ofAnswer, { aliases: [...names].filter((name) => name && !knownAliases.includes(name)) });
+  }
+
+  const undo = button("Restore the original", () => {
     edits.set(entry, NO_EDIT);
     show();
   });
@@ -33,27 +35,30 @@ function editor(edits, entry, knownAliases) {
     element("h4", "", "Edit"),
     element("label", "choice", drop, "Drop this riddle from the dataset"),
     field(`Its text. ${entry.outcome ? "A new text gets one trial, and no model revises it." : ""}`, riddle),
-    field("More names that count as the right answer, one on each line", aliases),
-    knownAliases?.length > 0 && note("These count already: ", element("bdi", "", knownAliases.join(" · "))),
+    field("Aliases: more names that count as the right answer, in all its riddles. One on each line.", aliases),
+    knownAliases.length > 0 && note("These count already: ", element("bdi", "", knownAliases.join(" · "))),
     element("div", "actions", undo, link, element("small", "", `id ${entry.id}`)),
   );
-  form.addEventListener("input", keep);
+  drop.addEventListener("change", keepRiddle);
+  riddle.addEventListener("input", keepRiddle);
+  aliases.addEventListener("input", () => keepAliases(aliases.value));
+  // What the reader is typing must not be tidied under their hands.
   edits.addEventListener("change", () => (document.hasFocus() && form.contains(document.activeElement)) || show());
   show();
   form.addAlias = (name) => {
-    aliases.value = `${aliases.value}\n${name}`.trim();
-    keep();
+    keepAliases(`${aliases.value}\n${name}`);
+    show();
   };
   return form;
 }
 
 function savingStatus(edits) {
-  const pending = edits.pending(), riddles = counted(pending.length, "riddle");
+  const pending = edits.pending();
   if (pending.some((draft) => !draft.isSaved)) {
     const kept = edits.areStored
-      ? "This browser remembers the changes, but the study needs the saved table."
-      : "This browser cannot remember the changes, so save the table before you leave.";
-    return `You have changed ${riddles}. ${kept}`;
+      ? "This browser remembers what you do, but the study needs the saved table."
+      : "This browser cannot remember what you do, so save the table before you leave.";
+    return `${counted(pending.length, "change")} to save. ${kept}`;
   }
   const place = data.editsFile === FILE_NAME
     ? `Put it in place of the study's ${FILE_NAME}`
@@ -67,7 +72,7 @@ function savingBar(edits) {
     button("Save the table", () => edits.save(FILE_NAME), "save"),
     button("Discard", () => {
       const pending = edits.pending();
-      if (confirm(`Discard your changes to ${counted(pending.length, "riddle")}?`)) pending.forEach(({ id }) => edits.forget(id));
+      if (confirm(`Discard your ${counted(pending.length, "change")}?`)) pending.forEach((draft) => edits.forget(draft));
     }, "discard"),
   );
   function show() {

@@ -13,18 +13,29 @@ function editsCsv(edits) {
   return `\ufeff${["id,answer,drop,riddle,aliases", ...rows].join("\r\n")}\r\n`;
 }
 
+// An edit's subject is a riddle, which may be dropped or rewritten, or an answer, which has aliases.
+const keyOf = ({ id, answer }) => id ?? `answer/${answer}`;
+const withoutAliases = (edit) => ({ ...edit, aliases: [] });
+const onlyAliases = ({ row, answer, aliases }) => ({ ...NO_EDIT, row, id: null, answer, aliases });
+
 class Edits extends EventTarget {
   #prefix = `metar-edit/${data.study}/`;
   #drafts = new Map();
-  #fitting;
+  #given;
+  #results;
+  #parts;
   /** Whether the drafts outlast the page. A browser may refuse, or be full. */
   areStored = true;
 
-  /** `rows` are those of riddles/edits.parquet. */
-  constructor(rows) {
+  /** `given` are the rows of the user's file, and `results` those of riddles/edits.parquet. */
+  constructor({ given, results }) {
     super();
-    this.unmatched = rows.filter(({ result }) => result === "unmatched");
-    this.#fitting = Map.groupBy(rows.filter(({ result }) => result !== "unmatched"), ({ id }) => id);
+    const fitting = results.filter(({ result }) => result !== "unmatched");
+    const parts = fitting.flatMap((edit) => [withoutAliases(edit), onlyAliases(edit)]);
+    this.unmatched = results.filter(({ result }) => result === "unmatched");
+    this.#given = given;
+    this.#results = Map.groupBy(fitting, ({ id }) => id);
+    this.#parts = Map.groupBy(parts.filter((part) => !isEmpty(part)), keyOf);
     this.#useStorage(() => Object.entries(localStorage).forEach(([key, text]) => this.#take(key, text)));
     addEventListener("storage", ({ key, newValue }) => { // from another tab
       if (key) this.#take(key, newValue);
@@ -35,71 +46,74 @@ class Edits extends EventTarget {
     });
   }
 
-  /** The rows of the study that fit a riddle, with their results. */
-  rowsOf(id) {
-    return this.#fitting.get(id) ?? [];
+  /** What came of the study's edits to a riddle. */
+  resultsOf(id) {
+    return this.#results.get(id) ?? [];
   }
 
-  inStudy(id) {
-    const rows = this.rowsOf(id);
+  inStudy(subject) {
+    const parts = this.#parts.get(keyOf(subject)) ?? [];
     return {
-      drop: rows.some((row) => row.drop),
-      riddle: rows.findLast((row) => row.riddle)?.riddle ?? null,
-      aliases: [...new Set(rows.flatMap((row) => row.aliases ?? []))],
+      drop: parts.some((part) => part.drop),
+      riddle: parts.find((part) => part.riddle)?.riddle ?? null,
+      aliases: [...new Set(parts.flatMap((part) => part.aliases))],
     };
   }
 
   /** A draft is done with once the study has it, or has changed since the draft was saved. */
-  isPending(id) {
-    const draft = this.#drafts.get(id), now = contentOf(this.inStudy(id));
-    if (!draft || contentOf(draft) === now) return false;
-    const isMisfit = this.unmatched.some((row) => row.id === id);
-    return !(draft.isSaved && (draft.base !== now || isMisfit));
+  isPending(subject) {
+    const draft = this.#drafts.get(keyOf(subject));
+    if (!draft) return false;
+    const now = contentOf(this.inStudy(subject));
+    const isInTheFile = this.#given.some((row) => keyOf(row) === keyOf(draft) && contentOf(row) === contentOf(draft));
+    return contentOf(draft) !== now && !(draft.isSaved && (draft.base !== now || isInTheFile));
   }
 
   pending() {
-    return [...this.#drafts.values()].filter(({ id }) => this.isPending(id));
+    return [...this.#drafts.values()].filter((draft) => this.isPending(draft));
   }
 
-  of(id) {
-    return this.isPending(id) ? this.#drafts.get(id) : this.inStudy(id);
+  of(subject) {
+    return this.isPending(subject) ? this.#drafts.get(keyOf(subject)) : this.inStudy(subject);
   }
 
-  set({ id, answer }, { drop, riddle, aliases }) {
-    this.#put(id, { id, answer, drop, riddle, aliases, base: contentOf(this.inStudy(id)), isSaved: false });
+  set(subject, change, isSaved = false) {
+    const { id = null, answer } = subject, { drop, riddle, aliases } = { ...NO_EDIT, ...change };
+    this.#put(keyOf(subject), { id, answer, drop, riddle, aliases, base: contentOf(this.inStudy(subject)), isSaved });
   }
 
-  forget(id) {
-    this.#put(id, null);
+  forget(subject) {
+    this.#put(keyOf(subject), null);
   }
 
-  /** Every edit, so that the new file can replace the old one. */
+  /** Every edit, so that it can replace the old file. A row that a draft touches is taken apart. */
   table() {
-    const edits = new Map([...this.#fitting].map(([id, [{ answer }]]) => [id, { id, answer, ...this.inStudy(id) }]));
-    for (const draft of this.pending()) edits.set(draft.id, draft);
-    return [...edits.values(), ...this.unmatched].filter((edit) => !isEmpty(edit));
+    const partsOfRow = Map.groupBy([...this.#parts.values()].flat(), ({ row }) => row);
+    const others = this.#given.flatMap((row) => {
+      const parts = partsOfRow.get(row.row) ?? [], left = parts.filter((part) => !this.isPending(part));
+      return left.length === parts.length ? [row] : [...new Map(left.map((part) => [keyOf(part), part])).values()];
+    });
+    return [...others, ...this.pending()].filter((edit) => !isEmpty(edit));
   }
 
   save(name) {
     const href = URL.createObjectURL(new Blob([editsCsv(this.table())], { type: "text/csv" }));
     Object.assign(document.createElement("a"), { href, download: name }).click();
-    for (const draft of this.pending()) {
-      this.#put(draft.id, { ...draft, base: contentOf(this.inStudy(draft.id)), isSaved: true });
-    }
+    for (const draft of this.pending()) this.set(draft, draft, true);
   }
 
   #take(key, text) {
     if (!key.startsWith(this.#prefix)) return;
-    const id = key.slice(this.#prefix.length);
-    if (text) this.#drafts.set(id, JSON.parse(text));
-    else this.#drafts.delete(id);
+    const own = key.slice(this.#prefix.length);
+    if (text) this.#drafts.set(own, JSON.parse(text));
+    else this.#drafts.delete(own);
   }
 
-  #put(id, draft) {
-    const key = this.#prefix + id, text = draft && JSON.stringify(draft);
+  #put(own, draft) {
+    const key = this.#prefix + own, text = draft && JSON.stringify(draft);
     this.#take(key, text);
     this.#useStorage(() => (text ? localStorage.setItem(key, text) : localStorage.removeItem(key)));
-    this.dispatchEvent(new CustomEvent("change", { detail: id }));
+    this.dispatchEvent(new Event("change"));
   }
 
   #useStorage(action) {

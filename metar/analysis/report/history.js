@@ -46,7 +46,7 @@ function trialBox(trial, round) {
 
 function editBox(edit) {
   const { row, drop, riddle, aliases, result } = edit;
-  const changes = [drop && "drops the riddle", riddle && "rewrites the riddle", aliases?.length && `adds the names ${aliases.join(" · ")}`];
+  const changes = [drop && "drops the riddle", riddle && "rewrites the riddle", aliases?.length && `adds the aliases ${aliases.join(" · ")}`];
   return element("div", "box trial",
     element("h4", "", `Edit, in row ${row} of ${data.editsFile}`, badge(result, result === "applied" ? "good" : "bad")),
     element("p", "", `It ${new Intl.ListFormat("en").format(changes.filter(Boolean))}.`),
@@ -72,7 +72,7 @@ function probeBox({ model, samples, right, cut_off, wrong_guesses }, addAlias) {
   return element("div", "box probe",
     element("h4", "", `Difficulty for ${model}`),
     element("p", "", `It was right in ${right} of ${counted(samples, "sample")}${cut_off ? `, and cut off in ${cut_off}` : ""}.`),
-    guesses.length > 0 && note("These are its commonest wrong guesses. Press one that is in fact right, to add it as a name for the answer."),
+    guesses.length > 0 && note("These are its commonest wrong guesses. Press one that is in fact right, to add it as an alias."),
     guesses.length > 0 && element("div", "actions", ...guesses),
   );
 }
