@@ -2,6 +2,7 @@
 
 import csv
 import shutil
+from contextlib import chdir
 
 import polars as pl
 import pytest
@@ -9,7 +10,6 @@ from selenium.webdriver.common.keys import Keys
 from support.browser import DRIVER, choose, chromium, click, find, texts, unfold, visit, wait
 from support.server import ScriptedServer, block, play_along, unmask
 from support.study import Study
-from support.tiny_model import train_tiny
 from test_riddle_checks import with_a_judge
 
 from metar import paths
@@ -18,7 +18,6 @@ from metar.analysis.report.rendering import BROWSER_SCRIPTS, render
 from metar.riddles.curation import edit_riddles
 from metar.riddles.dataset import write_own_riddles
 from metar.riddles.difficulty import probe_difficulty
-from metar.riddles.edits import read_edits
 from metar.riddles.metaphors import check_metaphors
 
 REPORT = "results/riddles/report.html"
@@ -58,7 +57,6 @@ def made(tmp_path_factory):
         study.config["answers"] = {"file": "answers.csv"}
         study.config["riddles"] |= {"edits": "edits.csv", "holdout": 0}
         study.run(REPORT)
-        shutil.copy(study.folder / REPORT, study.folder / "mailed.html")
         yield study
 
 
@@ -79,7 +77,7 @@ def browser(downloads):
 
 @pytest.fixture
 def page(browser, made):
-    visit(browser, (made.folder / "mailed.html").as_uri())
+    visit(browser, (made.folder / REPORT).as_uri())
     yield browser
     browser.execute_script("localStorage.clear()")
     assert browser.get_log("browser") == []
@@ -108,13 +106,14 @@ def save(page, downloads, destination):
     shutil.move(saved, destination)
 
 
-def browse_alone(browser, settings, files):
+def browse_alone(browser, study, files, anchor=""):
     """The browser without the report around it, which takes longer to make."""
-    riddles = {"browser": browser_data(settings, files)}
-    file = settings.results / "browser.html"
+    with chdir(study.folder):
+        riddles = {"browser": browser_data(study.settings, files)}
+    file, below = study.results / "browser.html", '<p id="below" style="height: 200vh">'
     html = render("browser.html.jinja", BROWSER_SCRIPTS, riddles=riddles)
-    file.write_text(f'<!doctype html><meta charset="utf-8">{html}')
-    visit(browser, file.as_uri())
+    file.write_text(f'<!doctype html><meta charset="utf-8">{html}{below}')
+    visit(browser, file.as_uri() + anchor)
 
 
 def test_filters_counts_and_the_exact_answer_first(page):
@@ -145,8 +144,7 @@ def test_a_history_explains_itself_and_markup_stays_text(page):
     assert texts(page, "#misfits summary") == ["1 edit in edits.csv did not fit any riddle"]
 
 
-def test_links_reloads_and_back_keep_the_view(page):
-    start = page.current_url
+def test_links_reloads_and_back_keep_the_view(page, made):
     choose(page, "#browser", category="Life", rounds="2", search="ca")
     unfold(page, "#browser")
     link = page.current_url
@@ -166,17 +164,13 @@ def test_links_reloads_and_back_keep_the_view(page):
     visit(page, find(page, ".editor a")[0].get_attribute("href"))
     assert wait(page, lambda: find(page, ".trial")) and listed(page) == ["cat"]
 
-    (below, *_) = (each.get_attribute("id") for each in find(page, "#browser ~ section"))
-    visit(page, f"{start}#{below}")
-    assert (
-        page.execute_script("return document.querySelector('.more').getBoundingClientRect().top")
-        < 300
-    )
+    browse_alone(page, made, [], "#below")
+    assert page.execute_script("return Math.abs(below.getBoundingClientRect().top) < 100")
     click(page, ".more")
     assert page.switch_to.active_element == find(page, ".list summary")[25]
 
 
-def test_a_riddle_that_is_edited_in_the_browser_is_trained_on(page, made, downloads, tiny_model):
+def test_a_riddle_that_is_edited_in_the_browser_is_trained_on(page, made, downloads):
     type_in(riddle(page, "café"), "riddle", NEW_TEXT)
     type_in(riddle(page, "=sum"), "aliases", "@total\n'tis, all")
     type_in(riddle(page, "thing 1"), "aliases", "gizmo")
@@ -191,10 +185,9 @@ def test_a_riddle_that_is_edited_in_the_browser_is_trained_on(page, made, downlo
     assert not any(cell.startswith(tuple("=+-@")) for row in rows for cell in row)
     assert rows[1:3] == [["", "thing 0", "yes", "", ""], ["", "unicorn", "yes", "", ""]]
 
-    solve = made.settings.prompts.solve
-    train_tiny(made, tiny_model)
-    made.set("prompts.solve", solve)
-    made.run("results/training/trained/data.parquet", REPORT)
+    run = {"name": "trained", "backbone": "qwen3-8b", "steps": 1, "batch_size": 4}
+    made.set("training.runs", [run])
+    made.run("results/training/trained/data.parquet")
     trained_on = {
         row["reward_model"]["ground_truth"]: (row["prompt"], row["extra_info"]["aliases"])
         for row in made.table("training/trained/data.parquet").to_dicts()
@@ -204,7 +197,7 @@ def test_a_riddle_that_is_edited_in_the_browser_is_trained_on(page, made, downlo
     assert trained_on["thing 1"][1] == ["gizmo"]
     assert len(trained_on) == 28 and not {"wildcat", "thing 0"} & trained_on.keys()
 
-    visit(page, (made.folder / REPORT).as_uri())
+    browse_alone(page, made, [paths.EDITS])
     assert not find(page, "#saving")[0].is_displayed()
     draft, edit = texts(riddle(page, "café"), ".trial")
     assert "First draft" in draft and NEW_TEXT in edit and "PASS" in edit
@@ -232,28 +225,28 @@ def imported(study, server, monkeypatch):
 
 def test_one_riddle_is_taken_out_of_an_edit_to_its_whole_answer(browser, imported, downloads):
     study, apply_the_edits = imported
-    browse_alone(browser, study.settings, [paths.EDITS])
+    browse_alone(browser, study, [paths.EDITS])
     assert texts(browser, ".list .riddle")[1:] == ["~raep~", "also ~raep~"]
     click(riddle(browser, "also"), "[name=drop]")
     save(browser, downloads, study.folder / "edits.csv")
     assert apply_the_edits()["riddle", "aliases"].rows()[1:] == [("also ~raep~", ["poire"])]
 
-    browse_alone(browser, study.settings, [paths.EDITS])
+    browse_alone(browser, study, [paths.EDITS])
     entry = unfold(browser, "#browser", 2)
     type_in(entry, "aliases", "")
     click(entry, ".editor button")
     save(browser, downloads, study.folder / "edits.csv")
-    assert read_edits(study.folder / "edits.csv") == []
-    assert len(apply_the_edits()) == 3
+    assert apply_the_edits()["aliases"].to_list() == [[], [], []]
 
 
-def test_clues_and_the_probe_whose_wrong_guess_becomes_an_alias(browser, imported, server):
-    settings = imported[0].settings
+def test_clues_and_the_probe_whose_wrong_guess_becomes_an_alias(browser, imported):
+    study, _ = imported
+    settings = study.settings
     dataset, files = paths.DATASET.at(settings), [paths.METAPHORS, paths.FIGURATIVE]
     check_metaphors(settings, [dataset], *(file.at(settings) for file in files))
     files.append(paths.PROBE.fill(model="weak"))
     probe_difficulty(settings, "weak", dataset, files[-1].at(settings))
-    browse_alone(browser, settings, [paths.EDITS, *files])
+    browse_alone(browser, study, [paths.EDITS, *files])
     choose(browser, "#browser", difficulty="weak: never right")
     entry = unfold(browser, "#browser")
     (clues,) = texts(entry, ".metaphors")
@@ -264,6 +257,6 @@ def test_clues_and_the_probe_whose_wrong_guess_becomes_an_alias(browser, importe
 
     shares = pl.read_csv(summary := paths.FIGURATIVE.at(settings))
     shares.with_columns(per_cent_figurative=None).write_csv(summary)
-    browse_alone(browser, settings, [paths.EDITS, *files])
+    browse_alone(browser, study, [paths.EDITS, *files])
     (clues,) = texts(unfold(browser, "#browser"), ".metaphors")
     assert "could not tell known metaphors" in clues and "stands for" not in clues
