@@ -84,7 +84,7 @@ def test_the_filters_find_what_changed(page):
     )
     for show, id in {"gained": "q0", "lost": "q1", "cut_off": "q1", "no_answer": "q2"}.items():
         choose(page, "#questions", show=show)
-        assert (texts(page, ".id"), count(page)) == ([id], "1 of 36 questions.")
+        assert texts(page, ".id") == [id] and count(page).startswith("1 of 36 questions.")
     choose(page, "#questions", show="", benchmark="sums", search="17 +")
     assert texts(page, ".gist") == ["What is 17 + 1?"]
     choose(page, "#questions", search="", model="weak")

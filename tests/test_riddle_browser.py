@@ -137,7 +137,7 @@ def test_a_history_explains_itself_and_markup_stays_text(page):
     draft, revision = texts(riddle(page, "cat"), ".trial")
     assert "EASYToo many solvers" in draft and "the reviewer was not asked" in draft
     assert MARKUP in revision
-    assert "weak\nno ideanot the answer\nDoes not fit the riddle\nwhy no idea" in revision
+    assert "weak\nno ideanot the answer\nThe reviewer rejects it\nwhy no idea" in revision
     assert not find(page, "img[src=x]") and page.title != "1"
     assert "the reviewer, who is not told it, found" in texts(riddle(page, "moth"), ".trial")[0]
     assert "Edit, in row 2 of edits.csv" in texts(riddle(page, "thing 0"), ".trial")[-1]

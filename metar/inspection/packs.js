@@ -51,7 +51,7 @@ function promptBox(turns) {
 }
 
 function responseParts({ reasoning, text, tokens }) {
-  const length = tokens ? ` (${counted(tokens, "token")}${reasoning ? " with the reasoning" : ""})` : "";
+  const length = tokens ? ` (${counted(tokens, "token")}${reasoning ? " in all" : ""})` : "";
   return [
     reasoning !== "" && element("details", "reasoning",
       element("summary", "", `Reasoning (${counted(reasoning.length, "character")})`), longText(reasoning)),

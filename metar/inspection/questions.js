@@ -62,16 +62,16 @@ async function findQuestions({ model, baseline, benchmark, show, search }) {
   if (!isPair) return { entries, count: `${count} Choose a second model to see which are gained and lost.` };
   const change = `${model} is right more often than ${models[1]} on ${number(found.gained.length)} (gained), `
     + `and less often on ${number(found.lost.length)} (lost).`;
-  return { entries, count: show ? count : `${count} ${change}` };
+  return { entries, count: `${count} ${change}` };
 }
 
 function sideSummary(name, outcomes, answers) {
   const [commonest] = [...Map.groupBy(answers, (answer) => answer).values()].sort((one, other) => other.length - one.length);
-  const isOne = outcomes.length === 1;
+  const times = outcomes.length > 1 && commonest ? ` ${commonest.length > 1 ? `${commonest.length} times` : "once"}` : "";
   return element("span", "who",
-    element("b", "", name), !isOne && `, ${rightIn(outcomes)} of ${outcomes.length} right`,
-    commonest && element("span", "", ", said “", element("bdi", "", commonest[0]), isOne ? "”" : `” in ${commonest.length}`),
-    " ", marks([...outcomes].map((letter) => OUTCOMES[letter])),
+    element("b", "", name), " ", marks([...outcomes].map((letter) => OUTCOMES[letter])),
+    outcomes.length > 5 && ` ${rightIn(outcomes)} of ${outcomes.length} right${commonest ? ";" : ""}`,
+    commonest && element("span", "", " said “", element("bdi", "", commonest[0]), `”${times}`),
   );
 }
 

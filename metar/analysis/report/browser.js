@@ -90,11 +90,11 @@ async function riddleBody(entry, edits) {
   const { aliases, history, clues, probed } = pack[entry.place % data.packSize];
   const form = editor(edits, entry, aliases ?? []);
   return [
-    ...(history?.map(trialBox) ?? [note("This riddle was imported, so it has no trials.")]),
-    ...edits.resultsOf(entry.id).map(editBox),
+    form,
     entry.isKept && (clues || data.isJudgeSound === false) && cluesBox(clues),
     ...(probed ?? []).map((probe) => probeBox(probe, form.addAlias)),
-    form,
+    ...(history?.map(trialBox) ?? [note("This riddle was imported, so it has no trials.")]),
+    ...edits.resultsOf(entry.id).map(editBox),
   ];
 }
 

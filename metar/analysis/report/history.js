@@ -13,12 +13,18 @@ function rows(className, heads, cells) {
   return Object.assign(element("div", className, ...all), { role: "table" });
 }
 
-function attemptCells({ solver, guess, matches, accepted, analysis }) {
-  if (guess === null) return [solver, "Gave no usable reply, and is not counted", "", ""];
+/** Solvers that made the same guess share a row. */
+function attemptRows(attempts) {
+  const alike = Map.groupBy(attempts, ({ guess }) => guess).values();
+  return [...alike].map((group) => attemptCells(group.map(({ solver }) => solver).join(", "), group[0]));
+}
+
+function attemptCells(solver, { guess, matches, accepted, analysis }) {
+  if (guess === null) return [solver, "No usable reply, so not counted", "", ""];
   const said = element("span", "", element("bdi", "", guess), badge(matches ? "the answer" : "not the answer", matches ? "good" : ""));
   if (accepted === null) return [solver, said, "Not reviewed", ""];
   const reason = analysis ? prose("div", "", analysis) : element("small", "", "The reviewer gave a verdict with no reason.");
-  return [solver, said, accepted ? "Fits the riddle" : "Does not fit the riddle", reason];
+  return [solver, said, accepted ? "The reviewer accepts it" : "The reviewer rejects it", reason];
 }
 
 function attemptsNote(attempts) {
@@ -34,7 +40,7 @@ function trialParts({ outcome, riddle, attempts }) {
   return [
     riddle && prose("p", "riddle", riddle),
     outcome && element("p", "verdict", outcomeBadge(outcome), `${capitalised(MEANINGS.get(outcome))}.`),
-    attempts?.length > 0 && rows("attempts", ["Solver", "Its guess", "Reviewer's verdict", "Reviewer's reason"], attempts.map(attemptCells)),
+    attempts?.length > 0 && rows("attempts", ["Solvers", "Guess", "Does it fit the riddle?", "The reviewer's reason"], attemptRows(attempts)),
     remark && note(remark),
   ];
 }
