@@ -89,18 +89,25 @@ def write_responses(settings, name, length):
 def open_in_a_browser(page):
     from support.browser import choose, chromium
 
-    def timed(label, action, is_done):
-        started = time.perf_counter()
+    def cpu_seconds():
+        metrics = browser.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
+        return next(each["value"] for each in metrics if each["name"] == "ProcessTime")
+
+    def timed(label, action, is_done, is_new_page=False):
+        started, before = time.perf_counter(), 0 if is_new_page else cpu_seconds()
         action()
         while not browser.execute_script(is_done):
             time.sleep(0.01)
-        print(f"{label:22}{time.perf_counter() - started:7.2f} s")
+        seconds = time.perf_counter() - started
+        print(f"{label:22}{seconds:7.2f} s{cpu_seconds() - before:7.2f} CPU-s in the page")
 
     def first(selector):
         return browser.find_element("css selector", selector)
 
     with chromium() as browser:
-        timed("opening the page", lambda: browser.get(page.as_uri()), IS_LISTED)
+        browser.get("about:blank")  # Chromium's own start is not the page's time
+        browser.execute_cdp_cmd("Performance.enable", {})
+        timed("opening the page", lambda: browser.get(page.as_uri()), IS_LISTED, is_new_page=True)
         timed("a filter", lambda: choose(browser, "#questions", show="lost"), IS_LISTED)
         timed(
             "opening a question", first("summary").click, "return !!document.querySelector('.why')"

@@ -19,6 +19,7 @@ const SHOW = {
   other_no_answer: { label: "The other model gave no answer", needsTwo: true, test: (_, other) => other.includes("n") },
 };
 const questions = byId("questions");
+let listed = null;
 const placeIn = (list, name) => list.findIndex((each) => each.name === name);
 
 async function questionsOf(benchmark, models) {
@@ -35,6 +36,15 @@ async function questionsOf(benchmark, models) {
   });
 }
 
+/** They are kept while the models stay the same, so that typing a search is quick. */
+async function allQuestions(models) {
+  const pair = JSON.stringify(models);
+  if (listed?.pair === pair) return listed.entries;
+  const entries = (await Promise.all(data.benchmarks.map((each) => questionsOf(each, models)))).flat();
+  listed = { pair, entries };
+  return entries;
+}
+
 const answersTo = ({ first, end }, side) => side.answers.slice(first, end).filter(Boolean);
 
 function searchedText(entry) {
@@ -46,10 +56,9 @@ async function findQuestions({ model, baseline, benchmark, show, search }) {
   const usual = data.models[placeIn(data.models, model)].baseline;
   const models = [...new Set([model, baseline || usual])].filter(Boolean), isPair = models.length === 2;
   questions.querySelector("[name=baseline] option").text = usual ? `Its baseline, ${usual}` : "No other model";
-  const chosen = data.benchmarks.filter(({ name }) => !benchmark || name === benchmark);
-  const all = (await Promise.all(chosen.map((each) => questionsOf(each, models)))).flat();
+  const all = (await allQuestions(models)).filter((entry) => !benchmark || entry.benchmark.name === benchmark);
   const hasWords = hasWordsOf(search);
-  const searched = search.trim() ? all.filter((entry) => hasWords(searchedText(entry))) : all;
+  const searched = search.trim() ? all.filter((entry) => hasWords((entry.text ??= searchedText(entry)))) : all;
   const found = { "": searched };
   for (const option of [...questions.querySelector("[name=show]").options].slice(1)) {
     const { label, needsTwo, test } = SHOW[option.value];
