@@ -164,7 +164,8 @@ def test_the_rollouts_of_a_run_and_a_run_that_kept_none(browser, study, tmp_path
             keeper.offer(kind, [f"{kind} {step}"])
         keeper.save(tmp_path / "new", step)
     monkeypatch.setattr(packs, "PACK_BYTES", 600)
-    write_page(settings, results / "responses.html", results / "responses_files")
+    checkpoints = list(results.glob("training/*/checkpoint.json"))
+    write_page(settings, checkpoints, results / "responses.html", results / "responses_files")
     assert len(list(results.glob("responses_files/run-0/*.js"))) == 2
 
     visit(browser, (results / "responses.html").as_uri())

@@ -1,9 +1,8 @@
 """Writing the page. It holds no question: its lists and texts are in the folder beside it."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
@@ -28,21 +27,21 @@ LISTED_ANSWER_LENGTH = 40
 ROWS_AT_ONCE = 100
 
 
-def write_page(settings: Settings, page: Path, folder: Path) -> None:
+def write_page(settings: Settings, checkpoints: Sequence[Path], page: Path, folder: Path) -> None:
+    """It shows the rollouts of the runs whose `checkpoints` it is given."""
+    runs = [run for run in settings.runs if paths.CHECKPOINT.at(settings, run=run) in checkpoints]
     models, names = baselines(settings), settings.evaluation.benchmarks
     with atomic_write(folder) as scratch:
         packs = Packs(scratch)
         for place, name in enumerate(names):
             _write_benchmark(settings, name, list(models), packs, f"benchmark-{place}")
-        runs = [
+        for place, run in enumerate(runs):
             _write_rollouts(settings, run, packs, f"run-{place}")
-            for place, run in enumerate(settings.runs)
-        ]
     data = {
         "folder": folder.name,
         "benchmarks": [{"name": name, "title": title(settings, name)} for name in names],
         "models": [{"name": name, "baseline": baseline} for name, baseline in models.items()],
-        "runs": runs,
+        "runs": [{"name": run, "steps": settings.runs[run].steps} for run in runs],
     }
     html = render(HERE / "responses.html.jinja", SCRIPTS, data=data, styles=LISTING_STYLES)
     write_text(html, page)
@@ -99,7 +98,7 @@ def _responses(file: Path, scores: pl.DataFrame, judged: list[Judging]) -> Itera
             }
 
 
-def _write_rollouts(settings: Settings, run: str, packs: Packs, prefix: str) -> dict[str, Any]:
+def _write_rollouts(settings: Settings, run: str, packs: Packs, prefix: str) -> None:
     end = read_json(paths.CHECKPOINT.as_input(settings, run=run), FinalCheckpoint)
     limit, listed, prompts = settings.runs[run].max_response_tokens, [], []
 
@@ -117,4 +116,3 @@ def _write_rollouts(settings: Settings, run: str, packs: Packs, prefix: str) -> 
 
     starts = packs.write_series(prefix, groups())
     packs.write(prefix, {"groups": listed, "gists": gists(prompts), "starts": starts})
-    return {"name": run, "steps": end.steps}

@@ -8,7 +8,7 @@ from metar.step import Job, Params, Step
 
 
 def _params(job: Job) -> Params:
-    runs = [(run.name, run.max_response_tokens) for run in job.settings.runs.values()]
+    runs = [(run.name, run.steps, run.max_response_tokens) for run in job.settings.runs.values()]
     models = list(baselines(job.settings).items())
     return {"models and their baselines": models, "runs": runs} | benchmark_params(job.settings)
 
