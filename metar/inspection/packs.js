@@ -45,9 +45,12 @@ const caption = (text) => element("span", "caption", text);
 /** It may scroll, so the keyboard must reach it. */
 const longText = (text) => Object.assign(prose("div", "text", text), { tabIndex: 0 });
 
+/** The turns before the user's last are instructions and examples, so they are folded. */
 function promptBox(turns) {
-  const shown = turns.flatMap(({ role, content }) => [turns.length > 1 && caption(role), longText(content)]);
-  return element("div", "box prompt", element("h4", "", "Prompt"), ...shown);
+  const shown = turns.map(({ role, content }) => element("div", "", turns.length > 1 && caption(role), longText(content)));
+  const earlier = shown.splice(0, turns.findLastIndex(({ role }) => role === "user"));
+  const folded = earlier.length > 0 && element("details", "", element("summary", "", counted(earlier.length, "earlier turn")), ...earlier);
+  return element("div", "box prompt", element("h4", "", "Prompt"), folded, ...shown);
 }
 
 function responseParts({ reasoning, text, tokens }) {
