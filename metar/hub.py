@@ -122,6 +122,7 @@ def _options(
     settings: Settings, repository: str, revision: str | None, files: Sequence[str]
 ) -> dict[str, Any]:
     pin = _pin(settings, repository, revision)
+    pin = pin if pin.exists() else settings.cache / "revisions" / pin.name  # as first stored
     has_own_cache = os.environ.keys() & {"HF_HOME", "HF_HUB_CACHE"}
     return {
         "repo_id": repository,
@@ -132,5 +133,8 @@ def _options(
 
 
 def _pin(settings: Settings, repository: str, revision: str | None) -> Path:
-    """Or a new README upstream would make another model of it, and every run would train again."""
-    return settings.cache / "revisions" / digest([repository, revision])
+    """Or a new README upstream would make another model of it, and every run would train again.
+
+    It is kept with the replies, so that whoever is handed those fetches the same files.
+    """
+    return settings.cache / "replies" / "revisions" / digest([repository, revision])

@@ -21,9 +21,16 @@ class Offset(NamedTuple):
 class Journal[T]:
     """The records in a folder's files whose names begin with `prefix`."""
 
-    def __init__(self, folder: Path, kind: type[T], prefix: str = "") -> None:
+    def __init__(
+        self,
+        folder: Path,
+        kind: type[T],
+        prefix: str = "",
+        read_up_to: dict[Path, int] | None = None,
+    ) -> None:
+        """`read_up_to` is where an earlier reader stopped in each file. It is kept up to date."""
         self.folder, self.prefix, self.decoder = folder, prefix, msgspec.json.Decoder(kind)
-        self._read_up_to: dict[Path, int] = {}
+        self._read_up_to = {} if read_up_to is None else read_up_to
         self._own: Path | None = None
 
     def append(self, record: object) -> Offset:

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from metar import gauges
+
 log = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_LINES = 15
@@ -30,6 +32,8 @@ class Progress(tqdm):  # type: ignore[misc]
         note: Callable[[], str] = str,
     ) -> None:
         self.note, self._last_line = note, time.monotonic()
+        self.whole: int | None = None
+        """The items that are finished, where the bar also counts parts of them."""
         pace = dict.fromkeys(["mininterval", "delay"], SECONDS_BETWEEN_DRAWS) | {"miniters": 0}
         look = {
             "bar_format": BAR if total else COUNT,
@@ -38,9 +42,10 @@ class Progress(tqdm):  # type: ignore[misc]
             "smoothing": 0,
         }
         super().__init__(desc=title, total=total, unit=unit, initial=done, **pace, **look)
+        self._post()
 
     def display(self, msg: str | None = None, pos: int | None = None) -> bool:
-        self.postfix = self.note()
+        self._post()
         if msg is None and time.monotonic() - self._last_line >= SECONDS_BETWEEN_LINES:
             self._last_line = time.monotonic()
             log.info(str(self))
@@ -49,6 +54,19 @@ class Progress(tqdm):  # type: ignore[misc]
     def hold(self) -> None:
         """Show nothing for a moment, while what came as one batch is counted."""
         self.last_print_t = time.time()
+
+    def close(self) -> None:
+        if not self.disable:
+            self._post()
+            super().close()
+            gauges.retire(self.desc)
+
+    def _post(self) -> None:
+        self.postfix, made = self.note(), self.n - self.initial
+        total = None if self.total is None else round(self.total)
+        left = self.format_dict["elapsed"] * (total - self.n) / made if total and made else None
+        done = round(self.n) if self.whole is None else self.whole
+        gauges.show(gauges.Gauge(self.desc, done, total, self.unit, left, self.postfix))
 
 
 Progress.set_lock(threading.RLock())  # tqdm's own lock starts a helper process

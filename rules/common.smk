@@ -5,6 +5,7 @@ from pathlib import Path
 from metar import paths
 from metar.config import Weights
 from metar.home import WORKFLOW
+from metar.models.offline import is_replay
 from metar.step import Job, declared_steps
 from metar.workflow import hooks, invocation, study
 from metar.workflow.rules import declare

@@ -215,16 +215,45 @@ def test_training_outlives_its_time_limit(study):
         assert_resumed(study, slurm, job, 8)
 
 
+def one_to_fail_and_one_to_wait(study):
+    """Snakemake's arguments for the scan of a broken dump, and for an evaluation that is held."""
+    (study.folder / "broken.json").write_text('[\n{"id": "Q1", "claims": {"P279": \n')
+    study.set("wikidata.dump", "broken.json")
+    targets = ["wikidata/classes.parquet", "evaluation/tiny/riddles/responses.parquet"]
+    held = ["--set-resources", "ask_weights:slurm_extra='--hold'"]
+    return [*(f"results/{target}" for target in targets), *held]
+
+
 @pytest.mark.faults
-def test_a_cancel_means_stop(study):
+def test_status_shows_a_job_queued_one_training_and_one_failed_and_a_cancel_means_stop(study):
     study.set("training.runs", [{"name": "trained", "backbone": "tiny", "steps": 500}])
     with cluster(2) as slurm:
-        snakemake = start(study, slurm, METRICS)
+        snakemake = start(study, slurm, METRICS, *one_to_fail_and_one_to_wait(study))
         job, _ = in_mid_training(study, slurm, snakemake)
-        slurm.ask("scancel", job)
+
+        def jobs():
+            return study.jobs("--wait=30", prefix=slurm.login())
+
+        wait_until(lambda: jobs()["classes"]["state"] == "failed", 300, pause=2)
+        wait_until(lambda: jobs()["train trained"]["progress"][0]["done"], 120, pause=2)
+        training, held, failed = map(jobs().get, ["train trained", "ask_weights tiny", "classes"])
+        assert (training["state"], training["slurm_id"], training["restarts"]) == (
+            "running",
+            job,
+            0,
+        )
+        (gauge,) = training["progress"]
+        assert gauge["total"] == 500 and gauge["seconds_left"] > 0 and 0 <= gauge["accuracy"] <= 1
+        assert (held["state"], "JobHeld" in held["detail"]) == ("queued", True)
+        assert "broken.json" in failed["detail"]
+        assert "broken.json" in (study.folder / failed["log"]).read_text()
+
+        slurm.ask("scancel", job, held["slurm_id"])
         finish(study, snakemake, succeeds=False)
         wait_until(lambda: not slurm.leftovers())
-        assert slurm.ask("squeue", "-h", "-t", "all", "-O", "State:|,RestartCnt:") == "CANCELLED|0"
+        ended = slurm.ask("squeue", "-h", "-t", "all", "-j", job, "-O", "State:|,RestartCnt:")
+        assert ended == "CANCELLED|0"
+        assert "CANCELLED" in jobs()["train trained"]["detail"]
     assert saved_step(study) >= 2
 
 
@@ -275,8 +304,21 @@ def test_the_papers_five_jobs_are_accepted_once_and_an_impossible_one_is_not(stu
             f"rule_train_wildcards_{run} {nodes} gres:gpu:a100:8" for run, nodes in wanted.items()
         ), study.output.read_text()
 
+        def status():
+            jobs = study.jobs("--wait=30", prefix=slurm.login()).values()
+            return {job["slurm_id"]: job for job in jobs if job["slurm_id"]}
+
+        wait_until(lambda: len(status()) == 5)
+        comments = dict(map(str.split, slurm.ask("squeue", "-h", "-o", "%i %k").splitlines()))
+        assert {id: (job["name"], job["state"]) for id, job in status().items()} == {
+            id: (comment.replace("rule_train_wildcards_", "train "), "queued")
+            for id, comment in comments.items()
+        }
+
         os.killpg(snakemake.pid, signal.SIGHUP)  # the ssh connection is lost
         snakemake.wait()
+        wait_until(lambda: "Snakemake was killed" in study.status(prefix=slurm.login()))
+        assert {job["state"] for job in status().values()} == {"queued"}
         finish(study, start(study, slurm, *targets, "--unlock"))
         assert "would be doubled" in finish(study, start(study, slurm, *targets), succeeds=False)
         assert len(slurm.ask(*queue).splitlines()) == 5

@@ -80,7 +80,7 @@ def test_an_announced_shutdown_is_a_warning_until_it_is_near(study, server, capl
     assert not list(preflight.probes(study.settings, jobs, may_spend=True))
     assert "will shut weak down" in caplog.text
     server.listed = [{"id": "weak", "shutdown_date": str(date.today())}, {"id": "strong"}]
-    (problem,) = preflight.probes(study.settings, jobs, may_spend=True)
+    ((_, problem),) = preflight.probes(study.settings, jobs, may_spend=True)
     assert problem.startswith("models.weak: its provider shuts weak down")
 
 

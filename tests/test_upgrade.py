@@ -135,7 +135,25 @@ def stored(study):
     return study
 
 
-def test_a_study_of_0_2_1_opens_with_no_new_call_or_step_under_any_name(stored, server):
+def assert_replayed_without_weights(study, server, folder):
+    """Part of the test below, which has a trained model at hand."""
+    theirs = study.hand_over(folder / "theirs", server, "words.txt", "quiz.jsonl")
+    (folder / "torch.py").write_text("raise SystemExit('a replay needs no torch')")
+    theirs.environment["PYTHONPATH"] += f":{folder}"
+    theirs.set("compute.device", "cuda")
+    theirs.set("budget_usd", None)
+    assert "run `metar replay`" in theirs.run(TABLE, succeeds=False)
+    theirs.metar("replay", TABLE)
+    for name in ("table2.csv", "statistics.csv"):
+        assert (theirs.results / name).read_text() == (study.results / name).read_text()
+    assert "trained" in (theirs.results / "table2.csv").read_text()
+    assert [path.name for path in (theirs.folder / "cache").iterdir()] == ["replies"]
+    assert "trains nothing" in theirs.metar("replay", METRICS, succeeds=False)
+    theirs.set("training.learning_rate", 0.5)
+    assert "no replies of a model with this recipe" in theirs.metar("replay", TABLE, succeeds=False)
+
+
+def test_a_study_of_0_2_1_opens_with_no_new_call_or_step_under_any_name(stored, server, tmp_path):
     table, weights = (
         (stored.folder / TABLE).read_text(),
         stored.snapshot("cache/replies/v1/weights"),
@@ -148,6 +166,8 @@ def test_a_study_of_0_2_1_opens_with_no_new_call_or_step_under_any_name(stored, 
     assert "starting verl" not in stored.run(TABLE)
     assert (stored.folder / TABLE).read_text() == table
     assert (server.requests, stored.snapshot("cache/replies/v1/weights")) == ([], weights)
+
+    assert_replayed_without_weights(stored, server, tmp_path)
 
     stored.config["training"]["runs"][0]["name"] = "renamed"
     assert "starting verl" not in stored.run("results/training/renamed/metrics.parquet")

@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 
 import snakemake.cli
 import snakemake.workflow
@@ -10,10 +11,11 @@ import snakemake.workflow
 from metar.cluster.site import Site, gpus_at_once
 from metar.errors import MetarError
 from metar.models.budget import NO_BUDGET, PILOT
-from metar.workflow import preflight
+from metar.workflow import board, preflight
 from metar.workflow.estimate import Estimate
 from metar.workflow.guard import Guard, adopt
 from metar.workflow.hooks import Hooks
+from metar.workflow.needs import Needs, replay_advice
 from metar.workflow.plan import Plan
 
 
@@ -23,23 +25,25 @@ def with_the_plan(command: Callable[[Plan, Site], None], arguments: list[str]) -
     snakemake.workflow.JobScheduler = lambda *_: sys.exit(
         "This Snakefile does not include METAR's."
     )
-    is_sized = any(argument.startswith(("--profile", "--cores", "-c")) for argument in arguments)
     options = ["--quiet", "rules", "host", "reason", "progress", "--rerun-incomplete"]
-    snakemake.cli.main([*options, *([] if is_sized else ["--cores=all"]), *arguments])
+    snakemake.cli.main([*options, *arguments])
 
 
 def check(plan: Plan, site: Site) -> None:
     settings, jobs, problems = plan.settings, plan.as_planned(), plan.problems()
+    if start := _start_under_way():
+        print(f"A run is under way on {start.pulse.host}: see `metar status`. Of what it has left:")
+    lacking = {job.log for job, status in plan.status.items() if status.missing}
+    site = site._replace(is_watched=bool(start))
+    needs = Needs(plan, site, [job for job in jobs if job.log not in lacking])
+    missing = [f"{each}. {PILOT}" if each == NO_BUDGET else each for each in needs.problems()]
+    missing += needs.probes(may_spend=False)
     try:
         guard = None if problems else Guard(plan)
     except MetarError as error:  # in the trial of new code
         guard, problems = None, [str(error)]
-    lacking = {job.log for job, status in plan.status.items() if status.missing}
-    problems += preflight.problems(settings, [job for job in jobs if job.log not in lacking], site)
-    problems = [f"{each}. {PILOT}" if each == NO_BUDGET else each for each in problems]
-    problems += preflight.probes(settings, jobs, may_spend=False)
-    problems += guard.problems() if guard else []
-    estimate = guard.estimate if guard else Estimate(settings, jobs)
+    problems += [*missing, *(guard.problems() if guard else [])]
+    estimate = needs.estimate or (guard.estimate if guard else Estimate(settings, jobs))
     left = max(0, (settings.budget_usd or 0) - estimate.spent_usd)
     if settings.budget_usd is not None and estimate.usd > left:
         problems.append(f"budget_usd has ${left:,.2f} left, so the run may stop half done")
@@ -56,11 +60,18 @@ def check(plan: Plan, site: Site) -> None:
         print(
             f"On these GPUs that is about {time}, without the queue and the API calls.", flush=True
         )
-    for note in preflight.notes(jobs):
+    for note in [*preflight.notes(jobs), *needs.notes()]:
         print(note, flush=True)
     if problems:
-        raise MetarError.listing("Missing", problems)
+        raise MetarError.listing("Missing", problems + replay_advice(plan))
     print("Nothing is missing.")
+
+
+def _start_under_way() -> board.Start | None:
+    with suppress(MetarError):  # there has been no start
+        if (start := board.last_start()[1]).is_under_way:
+            return start
+    return None
 
 
 def keep(plan: Plan, _: Site) -> None:

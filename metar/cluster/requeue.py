@@ -11,8 +11,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
+from metar.cluster.queue import ask
 from metar.cluster.sbatch import SUBMITTED
-from metar.cluster.slurm import ask, job_field
+from metar.cluster.slurm import job_field
 from metar.errors import MetarError
 
 log = logging.getLogger(__name__)

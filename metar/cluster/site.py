@@ -25,6 +25,8 @@ class Site(NamedTuple):
     on_cluster: bool = False
     executor_settings: object = None
     has_conda: bool = False
+    is_watched: bool = False
+    """The study's jobs in SLURM's queue are those of a run that is under way, and no fault."""
 
 
 def shortcomings(
@@ -57,7 +59,7 @@ def _cluster(settings: Settings, jobs: Sequence[Job], site: Site) -> Iterator[st
     if not shutil.which("sbatch"):
         yield "SLURM's commands are not on the path: `--profile slurm` is for a login host"
         return
-    if alive := slurm.jobs_of_this_study():
+    if not site.is_watched and (alive := slurm.jobs_of_this_study()):
         yield (
             f"SLURM jobs {', '.join(alive)} of an earlier start are still queued or running, and "
             f"would be doubled. Wait for them, or end them with `scancel {' '.join(alive)}`. The "

@@ -3,14 +3,13 @@
 import math
 import os
 import re
-import shlex
-import subprocess
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from metar.cluster import sbatch
+from metar.cluster.queue import ask
 from metar.cluster.resources import gpu_count
 from metar.errors import MetarError
 
@@ -24,15 +23,6 @@ class Node(NamedTuple):
     features: str
     minutes: float
     """The partition's time limit."""
-
-
-def ask(*command: str) -> str:
-    # Times as seconds since 1970, whatever format the user has chosen.
-    environment = os.environ | sbatch.SHOW_HIDDEN | {"SLURM_TIME_FORMAT": "%s"}
-    done = subprocess.run(command, env=environment, capture_output=True, text=True)
-    if done.returncode:
-        raise MetarError(f"`{shlex.join(command)}` says: {done.stderr.strip()}")
-    return done.stdout.strip()
 
 
 def job_field(job: str, code: str) -> str:

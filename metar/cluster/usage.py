@@ -48,5 +48,9 @@ def gpu_hours(cache: Path) -> dict[tuple[str, str], float]:
     return dict(hours)
 
 
+def usage_folder(cache: Path) -> Path:
+    return cache / "usage" / "v1"
+
+
 def _journal(cache: Path) -> Journal[_Entry]:
-    return Journal(cache / "usage" / "v1", _Entry)
+    return Journal(usage_folder(cache), _Entry)

@@ -12,7 +12,8 @@ from metar.files import digest
 from metar.journal import Journal, Offset, record_at
 from metar.models.folders import endpoint_folder, weights_folder
 from metar.models.identity import Servers
-from metar.models.messages import Reply, Request
+from metar.models.messages import REFUSED, Reply, Request
+from metar.models.offline import is_offline
 from metar.models.weights import read_manifest
 
 
@@ -28,8 +29,11 @@ class _Entry(_Keyed):
 
 
 class ReplyCache:
-    def __init__(self, folder: Path) -> None:
-        self._journal = Journal(folder, _Keyed)
+    """A refused prompt is tried again at each run. Its refusal stands only where it cannot be."""
+
+    def __init__(self, folder: Path, *, with_refusals: bool = False) -> None:
+        self._journal, self._refusals = Journal(folder, _Keyed), Journal(folder / "refused", _Keyed)
+        self._refused = {each.key for _, each in self._refusals.read_new() if with_refusals}
         self._places: dict[str, Offset] = {}
         self._added: set[str] = set()
         self.reused: dict[str, float] = {}
@@ -43,11 +47,11 @@ class ReplyCache:
         return len(self._places)
 
     def __contains__(self, key: str) -> bool:
-        return key in self._places
+        return key in self._places or key in self._refused
 
     def get(self, key: str) -> Reply | None:
         if not (place := self._places.get(key)):
-            return None
+            return REFUSED if key in self._refused else None
         entry = record_at(place, _Entry)
         if key not in self._added:
             self.reused[key] = entry.time or place.path.stat().st_mtime
@@ -57,6 +61,9 @@ class ReplyCache:
         self._places[key] = self._journal.append(_Entry(key, stage, model, reply, int(time.time())))
         self._added.add(key)
 
+    def add_refusal(self, key: str) -> None:
+        self._refusals.append(_Keyed(key))
+
 
 class Replies:
     """Where the reply to each request is, or will be."""
@@ -65,7 +72,7 @@ class Replies:
         self.settings = settings
         self._fingerprints: dict[str, dict[str, Any]] = {}
         self._by_name: dict[str, ReplyCache] = {}
-        self._by_folder: dict[Path, ReplyCache] = {}  # two names may stand for one model
+        self._by_folder: dict[tuple[Path, bool], ReplyCache] = {}  # a model may have two names
 
     def of(self, model: str) -> ReplyCache:
         if model not in self._by_name:
@@ -74,9 +81,9 @@ class Replies:
                 folder = endpoint_folder(cache, Servers(cache).identity(entry))
             else:
                 folder = weights_folder(cache, read_manifest(self.settings, model).identity)
-            if folder not in self._by_folder:
-                self._by_folder[folder] = ReplyCache(folder)
-            self._by_name[model] = self._by_folder[folder]
+            if (place := (folder, is_offline(model))) not in self._by_folder:
+                self._by_folder[place] = ReplyCache(folder, with_refusals=is_offline(model))
+            self._by_name[model] = self._by_folder[place]
         return self._by_name[model]
 
     def refresh(self) -> None:

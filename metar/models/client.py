@@ -20,6 +20,7 @@ from metar.models.cache import Replies, ReplyCache
 from metar.models.ledger import Ledger
 from metar.models.local_models import LocalModels
 from metar.models.messages import REFUSED, Reply, Request, StoreReply
+from metar.models.offline import NotStored, is_offline
 from metar.models.rate_limiter import StopSignal
 from metar.progress import Progress
 
@@ -111,6 +112,8 @@ class ModelClient:
         self._asked += 1
         cache, key = self.replies.of(request.model), self.replies.key(request)
         if key not in cache:
+            if is_offline(request.model):
+                raise NotStored(request.model)
             await self._wait_to_pay(request.model)
         if reply := cache.get(key):
             _ticket.get().cached_replies += 1
@@ -143,13 +146,14 @@ class ModelClient:
         at_once: int,
     ) -> dict[int, T]:
         results: dict[int, T] = {}
-        waiting = enumerate(items)
+        waiting, progress.whole = enumerate(items), 0
 
         async def take_items() -> None:
             try:
                 for index, item in waiting:
                     _ticket.set(ticket := Ticket())
                     results[index] = await work(item)
+                    progress.whole = len(results)
                     self._admission.leave(ticket)
             except Exception as error:
                 self.stop.set(error)
@@ -190,7 +194,9 @@ class ModelClient:
                 reply = await self._endpoint(request.model, entry).reply(request, keep)
             else:
                 reply = await self._local.reply(key, request, keep)
-            self._refused += reply is REFUSED
+            if reply is REFUSED:
+                self._refused += 1
+                cache.add_refusal(key)
             return reply
         except Exception as error:
             self.stop.set(error)

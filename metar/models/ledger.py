@@ -14,7 +14,7 @@ import polars as pl
 from metar.config import Settings
 from metar.files import write_csv
 from metar.journal import Journal
-from metar.models.folders import replies_folder
+from metar.models.folders import ledger_folder, replies_folder
 from metar.models.messages import CHECK, Reply, Request
 
 POLL_SECONDS = 0.2
@@ -120,4 +120,4 @@ def write_costs(settings: Settings, output: Path) -> None:
 
 
 def _journal(cache: Path) -> Journal[_Line]:
-    return Journal(replies_folder(cache) / "ledger", _Line)
+    return Journal(ledger_folder(cache), _Line)

@@ -26,8 +26,8 @@ MIN_NOTICE = timedelta(days=2)
 def probe(settings: Settings, name: str, *, may_spend: bool = True) -> Iterator[str]:
     """What is wrong with the endpoint.
 
-    For a run, a probe that passed is cached for that address and key, since the run's replies may
-    all be cached too. A mere check asks a free endpoint afresh, and a paid one only for its models.
+    For a run, a probe that passed is cached for that address and key, and stands as long as the
+    server answers at all. A mere check asks a free endpoint afresh, and a paid one for its models.
     """
     try:
         yield from _problems(settings, name, may_spend)
@@ -51,9 +51,9 @@ def _problems(settings: Settings, name: str, may_spend: bool) -> Iterator[str]:
     request = Request(CHECK, name, PROMPT, sample=int(digest(setup)[:8], 16))
     impatient = entry.model_copy(update={"retries": min(entry.retries, RETRIES)})
     client = ModelClient(settings.model_copy(update={"models": {name: impatient}}), CHECK)
-    if may_spend:
+    if may_spend and response is not None:
         client.ask_all([request])
-    elif not entry.is_paid:
+    elif may_spend or not entry.is_paid:
         asyncio.run(
             _ask_afresh(
                 EndpointClient(name, impatient, entry.checked_key(), client.budget), request

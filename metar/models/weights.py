@@ -1,5 +1,6 @@
 """Getting local weights onto the shared disk, and telling one set of weights from another."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
@@ -10,6 +11,7 @@ from metar.cluster.processes import run_logged
 from metar.config import Settings, Weights
 from metar.errors import MetarError
 from metar.files import atomic_write, digest, file_digest, read_json, write_json
+from metar.models.known_weights import Known, named_origin, remember, trained_origin
 
 MODEL_FILES = ["*.safetensors", "*.json", "*.jinja", "*.txt", "*.model"]
 
@@ -55,12 +57,14 @@ def merge_adapter(settings: Settings, base: Path, adapter: Path, target: Path, l
     run_logged(f"Merging {adapter}", list(map(str, command)), variables(settings), log)
 
 
-def fetch_weights(settings: Settings, model: str) -> None:
+def fetch_weights(settings: Settings, model: str, checkpoint: Sequence[Path] = ()) -> None:
+    """`checkpoint` has the one that a trained model was exported from."""
     entry = settings.model(model)
     assert isinstance(entry, Weights)
     folder = real_folder(entry.folder or _download(settings, model, entry))
     base = base_of_adapter(entry, folder)
     manifest = _manifest(model, entry, folder, "adapter_config.json" if base else "config.json")
+    files, origin = manifest.identity, named_origin(entry)
     if base:
         below = _manifest(model, base, real_folder(base.folder or _download(settings, model, base)))
         identity = digest([below.identity, manifest.identity])
@@ -71,6 +75,9 @@ def fetch_weights(settings: Settings, model: str) -> None:
         manifest = Manifest(str(real_folder(merged)), identity)
     elif model in settings.trained:
         manifest.fingerprint = None  # only its own rule changes it
+    for file in checkpoint:
+        origin = trained_origin(Path(read_json(file, dict)["folder"]), settings.trained[model].step)
+    remember(settings.cache, Known(model, origin, files, manifest.identity))
     write_json(manifest, paths.WEIGHTS.at(settings, model=model))
 
 
@@ -82,8 +89,11 @@ def _manifest(model: str, entry: Weights, folder: Path, config: str = "config.js
     if not entry.folder:
         return Manifest(str(folder), identity=folder.name)
     fingerprint = _fingerprint(folder)
-    hashes = {path.name: file_digest(path) for path in model_files(folder)}
-    return Manifest(str(folder), digest(hashes), fingerprint)
+    return Manifest(str(folder), identity_of_files(folder), fingerprint)
+
+
+def identity_of_files(folder: Path) -> str:
+    return digest({path.name: file_digest(path) for path in model_files(folder)})
 
 
 def read_manifest(settings: Settings, name: str) -> Manifest:

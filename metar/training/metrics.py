@@ -3,12 +3,14 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
 
 import msgspec
 import polars as pl
 
 from metar.config import Run
 from metar.files import read_json, write_json
+from metar.gauges import Gauge
 from metar.training.accounting import COUNTS
 
 COLUMNS = {
@@ -20,6 +22,7 @@ COLUMNS = {
     "seconds": "timing_s/step",
     **{count: f"metar/{count}" for count in COUNTS},
 }
+STEPS_TO_TIME = 10  # the latest, since responses grow
 
 
 class _Size(msgspec.Struct):
@@ -55,6 +58,22 @@ def read_held_out(folder: Path, sources: Sequence[str] = ()) -> pl.DataFrame:
     schema = pl.Schema({"step": pl.Int64, "accuracy": pl.Float64, "response_length": pl.Float64})
     schema.update({f"accuracy_{name}": pl.Float64() for name in sources})
     return pl.DataFrame(rows, schema=schema).sort("step")
+
+
+def gauge_of(folder: Path, run: Run, step: int) -> Gauge:
+    """As of `step`: an earlier attempt may have logged steps that it did not save."""
+    so_far = pl.col("step") <= step
+    recent = read_metrics(folder).filter(so_far).tail(STEPS_TO_TIME)
+    seconds = recent["seconds"].drop_nulls().to_list()
+    return Gauge(
+        run.name,
+        step,
+        run.steps,
+        "steps",
+        seconds_left=(run.steps - step) * fmean(seconds) if seconds else None,
+        accuracy=recent["accuracy"][-1] if len(recent) else None,
+        held_out=read_held_out(folder).filter(so_far).select("step", "accuracy").rows(),
+    )
 
 
 def note_size(folder: Path, backbone: str, run: Run) -> None:

@@ -8,6 +8,7 @@ from typing import NoReturn
 
 import polars as pl
 
+from metar import gauges
 from metar.cluster.node import local_folder
 from metar.cluster.processes import last_lines, running
 from metar.cluster.ray import Cluster, ray_cluster
@@ -19,7 +20,14 @@ from metar.files import write_json, write_parquet
 from metar.models.weights import folder_of
 from metar.training.checkpoints import FinalCheckpoint, link_older_name
 from metar.training.launch import PLUGINS, Launch
-from metar.training.metrics import next_log, note_size, read_held_out, read_logs, read_metrics
+from metar.training.metrics import (
+    gauge_of,
+    next_log,
+    note_size,
+    read_held_out,
+    read_logs,
+    read_metrics,
+)
 from metar.training.overrides import overrides
 from metar.training.plugins.heartbeat import last_beat
 
@@ -53,6 +61,7 @@ def train(
             run_verl(launch, cores)
         checkpoints.prune(entry.keep_steps)
     checkpoints.mark_as_an_end(entry.steps)
+    gauges.show(gauge_of(launch.folder, entry, entry.steps))
     sources = [source.label for source in entry.sources] if len(entry.sources) > 1 else []
     so_far = pl.col("step") <= entry.steps
     write_parquet(read_metrics(launch.folder, sources).filter(so_far), metrics)
@@ -65,6 +74,7 @@ def run_verl(launch: Launch, cores: int) -> None:
     run, checkpoints, verl_log = launch.run, launch.checkpoints, launch.folder / "verl.log"
     log.info(f"{run.name}: starting verl at step {checkpoints.latest()}; it logs to {verl_log}")
     checkpoints.repair_marker()
+    gauges.show(gauge_of(launch.folder, run, checkpoints.latest()))
     launch.stop_file.unlink(missing_ok=True)
     launch.heartbeat.unlink(missing_ok=True)
     metrics = next_log(launch.folder)
@@ -99,6 +109,7 @@ def _follow(launch: Launch, verl: subprocess.Popen[bytes], ray: Cluster, metrics
                 f"{run.name}: step {reported} of {run.steps}, "
                 f"{row['accuracy']:.0%} of {row['rollouts']:,} rollouts right"
             )
+            gauges.show(gauge_of(launch.folder, run, reported))
             checkpoints.prune(run.keep_steps)
     if checkpoints.latest() >= run.steps or launch.stop_file.exists():
         return

@@ -18,10 +18,13 @@ from metar.config import Settings
 from metar.errors import MetarError
 from metar.models.budget import NO_BUDGET, PILOT, REACHED
 from metar.models.ledger import ledger_files, write_costs
-from metar.workflow import invocation, preflight, provenance
+from metar.models.offline import is_replay
+from metar.workflow import board, invocation, preflight, provenance
 from metar.workflow.estimate import Estimate
 from metar.workflow.guard import Guard, adopt, mark_as_used
+from metar.workflow.needs import Needs, replay_advice
 from metar.workflow.plan import Plan
+from metar.workflow.watch import Watch
 
 
 @contextmanager
@@ -45,6 +48,7 @@ class Hooks:
 
     def __init__(self, workflow: Any, settings: Settings, on_cluster: bool) -> None:
         self.workflow, self.settings, self.on_cluster = workflow, settings, on_cluster
+        self.watch: Watch | None = None
         self._config = deepcopy(workflow.config)
         self._build_dag, workflow._build_dag = workflow._build_dag, self._plan
 
@@ -56,16 +60,28 @@ class Hooks:
         self._build_dag()
         is_run = workflow.executor_plugin is not None  # and not, say, --dag or --unlock
         is_real = is_run and not workflow.dryrun and not workflow.touch
-        self.plan = Plan(workflow, self.settings, self.on_cluster, asks_servers=is_real)
+        self.plan = Plan(
+            workflow, self.settings, self.on_cluster, asks_servers=is_real and not is_replay()
+        )
         if Hooks.instead_of_running:
             Hooks.instead_of_running(self.plan, self._site)
             raise SystemExit(0)
         if is_run and not workflow.touch and (problems := self.plan.problems()):
-            raise MetarError.listing("Nothing was run", problems)
+            raise MetarError.listing("Nothing was run", problems + replay_advice(self.plan))
         if is_real and not self.plan.to_run:
             self._remember()
+            self._post_that_all_stands()
         if is_run:
             self._attach()
+
+    def _post_that_all_stands(self) -> None:
+        """But a start that was killed stays in view, since its jobs may live on."""
+        with suppress(MetarError):
+            if not board.last_start()[1].outcome:
+                return
+        if not any(self.plan.dag.needrun_jobs()):  # not even of the study's own rules
+            folder = invocation.freeze(self.plan.settings, {}, set(), invocation.Doubt([], []))
+            Watch(self.plan, folder).end(is_finished=True)
 
     def _attach(self) -> None:
         workflow = self.workflow
@@ -92,57 +108,75 @@ class Hooks:
             for job in plan.to_run:
                 adopt(plan, job)
             return
-        problems = preflight.problems(settings, jobs, self._site)
+        needs, guard = Needs(plan, self._site, jobs), None
+        problems = needs.problems()
         if NO_BUDGET in problems:
             advice = f"{NO_BUDGET}. {Estimate(settings, jobs).describe_cost()}. {PILOT}"
             problems = [advice if problem == NO_BUDGET else problem for problem in problems]
-        if not problems:
+        if not problems and not is_replay():  # which can neither pay nor train
             guard = Guard(plan)
             problems += guard.problems()
         # The probes cost a little, so they come last.
-        if problems := problems or list(preflight.probes(settings, jobs, may_spend=True)):
-            raise MetarError.listing("Nothing was run", problems)
-        for note in preflight.notes(jobs):
+        if problems := problems or needs.probes(may_spend=True):
+            raise MetarError.listing("Nothing was run", problems + replay_advice(plan))
+        for note in [*preflight.notes(jobs), *needs.notes()]:
             logger.warning(note)
-        # Not a rule: its output would tie every result to a machine, and rerun them all on another.
-        if preflight.packages_needed(jobs):
-            if is_built_by_metar(settings):
-                build_gpu_stack(settings)
-            record_versions(settings)
-        if settings.pay_again:
+        if guard and settings.pay_again:
             guard.consent()
         self._remember()
         records = {job: plan.status[job].now for job in plan.to_run}
-        folder = invocation.freeze(settings, records, guard.guarded)
+        doubt = invocation.Doubt(list(map(str, needs.doubtful)), needs.lacking())
+        folder = invocation.freeze(settings, records, guard.guarded if guard else set(), doubt)
+        self.watch = Watch(plan, folder)
+        self.watch.follow()
+        try:
+            self._prepare(
+                self.watch, has_weights=bool(preflight.packages_needed(jobs, needs.spared))
+            )
+        except MetarError as error:
+            self.watch.end(is_finished=False, cause=str(error))
+            raise
+
+    def _prepare(self, watch: Watch, *, has_weights: bool) -> None:
+        settings = self.plan.settings
+        # Not a rule: its output would tie every result to a machine, and rerun them all on another.
+        if has_weights:
+            if is_built_by_metar(settings):
+                watch.note("The GPU stack is being installed, before any job.")
+                build_gpu_stack(settings)
+                watch.note(None)
+            record_versions(settings)
         if self.on_cluster:
             sbatch.install_wrapper(
-                folder / "bin", secret_names(settings), settings.compute.gpu_type
+                watch.folder / "bin", secret_names(settings), settings.compute.gpu_type
             )
         quote_the_interpreter()
 
     def _remember(self) -> None:
         """The servers, and that the results which stand do so under this version too."""
         self.plan.servers.save()
-        if self.plan.to_run:
+        if self.plan.to_run and not is_replay():
             mark_as_used(self.plan)
         for job in self.plan.nodes.keys() - self.plan.to_run:
             now, records = self.plan.status[job].now, self.plan.status[job].records
             if records and (records[0].release, records[0].defaults) != (now.release, now.defaults):
                 provenance.write(job, records[0], release=now.release, defaults=now.defaults)
 
-    def _end(self) -> None:
+    def _end(self, *, is_finished: bool = True) -> None:
+        if self.watch:
+            self.watch.end(is_finished=is_finished)
         with suppress(OSError):  # on a full disk, the job's own failure is the one to show
             if ledger_files(self.settings.cache):
                 write_costs(self.settings, paths.COSTS.at(self.settings))
 
     def _fail(self) -> None:
-        for failure in invocation.failures():
+        for failure in self.watch.causes() if self.watch else ():
             if failure.startswith(REACHED):
                 failure += (
                     f"\n{Estimate(self.plan.settings, self.plan.as_planned()).describe_cost()}."
                 )
             logger.error(f"\n{failure}\n")
-        self._end()
+        self._end(is_finished=False)
 
 
 def _one_after_another(ours: Callable[[], None], theirs: Callable[[str], None]) -> Any:

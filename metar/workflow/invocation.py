@@ -1,6 +1,7 @@
 """What one start of Snakemake hands to its jobs, which may run days after the config was edited."""
 
 import os
+import time
 import uuid
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,9 +13,17 @@ from metar.config import Settings
 from metar.errors import MetarError
 from metar.files import digest, read_json, write_json, write_text
 from metar.step import Job, stage_of, steps_of
+from metar.workflow.board import STARTS
 from metar.workflow.provenance import Record
 
 VARIABLE = "METAR_INVOCATION"
+
+
+class Doubt(msgspec.Struct):
+    """Until these jobs have shown that they can do without what is lacking, nothing is spent."""
+
+    jobs: list[str]
+    lacking: list[str]
 
 
 class Order(msgspec.Struct):
@@ -27,6 +36,7 @@ class Order(msgspec.Struct):
     record: Record
     is_guarded: bool
     """It may neither pay nor train, as that would be the doing of new code."""
+    doubt: Doubt
 
     def job(self, settings: Settings) -> Job:
         inputs, outputs = (list(map(Path, files)) for files in (self.inputs, self.outputs))
@@ -34,19 +44,22 @@ class Order(msgspec.Struct):
         return Job(self.rule, step, settings, self.wildcards, inputs, outputs, self.named_files)
 
 
-def freeze(settings: Settings, records: Mapping[Job, Record], guarded: set[Job]) -> Path:
-    os.environ[VARIABLE] = str(Path(".snakemake/metar", uuid.uuid4().hex).absolute())
-    write_text(settings.model_dump_json(indent=2), _folder() / "settings.json")
+def freeze(
+    settings: Settings, records: Mapping[Job, Record], guarded: set[Job], doubt: Doubt
+) -> Path:
+    os.environ[VARIABLE] = str((STARTS / f"{time.time_ns()}-{uuid.uuid4().hex[:8]}").absolute())
+    write_text(settings.model_dump_json(indent=2), folder() / "settings.json")
     for job, record in records.items():
         inputs, outputs = (list(map(str, files)) for files in (job.inputs, job.outputs))
         names = (stage_of(job.rule), job.rule, job.wildcards)
-        order = Order(*names, inputs, outputs, job.named_files, record, job in guarded)
+        order = Order(*names, inputs, outputs, job.named_files, record, job in guarded, doubt)
         write_json(order, _order_file(job.log))
-    return _folder()
+    return folder()
 
 
-def frozen_settings() -> Settings:
-    return Settings.model_validate_json((_folder() / "settings.json").read_bytes())
+def frozen_settings(start: Path | None = None) -> Settings:
+    """Those of this process's own start, unless it is given the folder of another."""
+    return Settings.model_validate_json(((start or folder()) / "settings.json").read_bytes())
 
 
 def order_for(log: Path) -> Order:
@@ -55,18 +68,9 @@ def order_for(log: Path) -> Order:
     return read_json(_order_file(log), Order)
 
 
-def record_failure(message: str) -> None:
-    write_text(message, _folder() / f"failure-{uuid.uuid4().hex}.txt")
-
-
-def failures() -> list[str]:
-    """Why this invocation's jobs stopped, on whichever node they ran."""
-    return sorted({path.read_text("utf-8") for path in _folder().glob("failure-*.txt")})
-
-
 def _order_file(log: Path) -> Path:
-    return _folder() / f"job-{digest(str(log))}.json"
+    return folder() / f"job-{digest(str(log))}.json"
 
 
-def _folder() -> Path:
+def folder() -> Path:
     return Path(os.environ[VARIABLE])

@@ -90,9 +90,7 @@ class Plan:
             for job in self.nodes.keys() - to_run
             for path in self.status[job].replaced
         ]
-        asked = {role.model for job in to_run for role in job.roles}
-        unsure = [problem for name, problem in self.servers.unsure.items() if name in asked]
-        return self.servers.problems + unsure + missing + sorted(replaced)
+        return self.servers.problems + missing + sorted(replaced)
 
 
 def _order(node: Any) -> list[str]:

@@ -11,6 +11,7 @@ from metar.cluster import resources
 from metar.config import Settings
 from metar.errors import MetarError
 from metar.home import ENVS, WORKFLOW
+from metar.models.offline import is_replay
 from metar.models.steps import role_packages
 from metar.step import Job, Step, declared_steps, supplied_in
 
@@ -27,7 +28,7 @@ def declare(workflow: Any, settings: Settings) -> None:
         step = steps[rule.name]
         job_of = partial(_job, rule.name, step, settings)
         rule.set_input(lambda wildcards, job_of=job_of: _supplied_results(job_of(wildcards)))
-        if step.is_local(settings):
+        if step.is_local(settings) or is_replay():
             workflow.localrules(rule.name)
         if not step.resources:
             continue

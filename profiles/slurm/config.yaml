@@ -9,6 +9,8 @@ rerun-incomplete: true
 # A cancel, a spent budget or a bug is final. Run the command again, and it resumes.
 retries: 0
 slurm-requeue: true
+# All jobs of a start share one name, by which Snakemake finds them. `metar status` tells them apart.
+slurm-jobname-prefix: metar
 # With sacct, Snakemake waits for ever after a `scancel`, and on sites without accounting.
 slurm-status-command: squeue
 

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from copy import deepcopy
 from pathlib import Path
 
 import polars as pl
@@ -108,6 +109,24 @@ class Study:
     def metar(self, command, *arguments, succeeds=True):
         arguments = self.command(*arguments)[len(self.snakemake) :]
         return self._finish([SNAKEMAKE.with_name("metar"), command, *arguments], succeeds)
+
+    def status(self, *options, prefix=()):
+        """As a user sees it, or with `--json` as a program does. `prefix` chooses the host."""
+        command = [*prefix, "env", "-C", self.folder, SNAKEMAKE.with_name("metar"), "status"]
+        said = self._finish([*command, *options], succeeds=True)
+        return json.loads(said) if "--json" in options else said
+
+    def jobs(self, *options, prefix=()):
+        return {job["name"]: job for job in self.status("--json", *options, prefix=prefix)["jobs"]}
+
+    def hand_over(self, folder, server, *names):
+        """A colleague's study with this config, the quiz, `cache/replies` and these files alone."""
+        theirs = Study(folder, server)
+        theirs.config = deepcopy(self.config)
+        for name in ("cache/replies", *names):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / name).copy(folder / name)
+        return theirs
 
     def run(self, *arguments, succeeds=True):
         return self._finish(self.command(*arguments), succeeds)
