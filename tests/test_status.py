@@ -166,6 +166,7 @@ def posted(tmp_path, monkeypatch):
         ("echo '7|CANCELLED|0|n7|None'", ("interrupted", 5), "failed", "CANCELLED"),
         ("echo '7|OUT_OF_MEMORY|0|n7|None'", ("running", 5), "failed", "OUT_OF_MEMORY"),
         ("echo '7|FAILED|0|n7|None'", ("failed", 5, "verl hung"), "failed", "verl hung"),
+        ("echo '7|TIMEOUT|0|n7|None'", ("failed", 5, "verl exited"), "failed", "TIMEOUT"),
         ("true", ("running", 900), "failed", "left SLURM's queue"),
         ("true", ("done", 900), "done", "40 of 120 steps"),
         (None, ("running", 5), "running", "`squeue` cannot be run here"),

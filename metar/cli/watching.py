@@ -47,11 +47,12 @@ def lines_of(status: Status) -> Iterator[str]:
     by_state = defaultdict(list)
     for job in status.jobs:
         by_state[job.state.replace("_", " ")].append(job)
-    counts = (f"{len(jobs):,} {state}" for state, jobs in by_state.items())
+    states = [name.replace("_", " ") for name in (*IN_FULL, *BY_RULE)]
+    counts = (f"{len(by_state[state]):,} {state}" for state in states if state in by_state)
     yield f"Target: {', '.join(status.targets)}"
     yield f"Jobs:   {', '.join(counts) or 'none'}"
     yield f"Spent:  {_spent(status)}"
-    for state in (name.replace("_", " ") for name in (*IN_FULL, *BY_RULE)):
+    for state in states:
         if jobs := by_state.get(state):
             yield f"\n{state.capitalize()}"
             yield from _in_full(jobs) if state in IN_FULL else _by_rule(jobs)
@@ -77,7 +78,7 @@ def _in_full(jobs: list[JobStatus]) -> Iterator[str]:
         known = ", ".join(str(fact) for fact in facts if fact)
         yield f"  {job.name}" + (f" ({known})" if known else "")
         details = [*map(_gauge, job.progress), job.detail]
-        if job.state != "queued":
+        if job.seconds is not None or not job.slurm_id:  # or it never began
             details.append(job.log and f"Log: {job.log}")
         if job.state == "failed":
             details.append(job.slurm_log and f"SLURM's log: {job.slurm_log}")

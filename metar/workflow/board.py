@@ -25,6 +25,7 @@ SECONDS_BETWEEN_BEATS = 10
 SECONDS_OF_SILENCE = 120  # a network disk may show a file a minute late
 
 type Life = Literal["alive", "dead", "silent"]
+type Outcome = Literal["finished", "failed", "interrupted"]
 
 
 class Pulse(msgspec.Struct):
@@ -71,7 +72,7 @@ class Start(msgspec.Struct):
     budget_usd: float | None = None
     slurm_name: str | None = None
     """The name that all its jobs have in SLURM."""
-    outcome: Literal["finished", "failed", "interrupted"] | None = None
+    outcome: Outcome | None = None
     note: str | None = None
 
     @property

@@ -162,8 +162,9 @@ def _by_itself(entry: Entry, post: Post | None, *, may_be_queued: bool, goes_on:
 
 
 def _cause(post: Post | None, from_slurm: str | None) -> str:
-    if post and post.cause:
-        return post.cause
+    if post and post.cause:  # which may be only the echo of a cancel or a lack of memory
+        has_more = from_slurm and "SLURM" in from_slurm and "FAILED" not in from_slurm
+        return f"{from_slurm}\n{post.cause}" if has_more else post.cause
     if post and not from_slurm and post.state != "done":
         return KILLED if post.state == "running" else "It was interrupted."
     return from_slurm or "Snakemake's own output has the cause."

@@ -12,7 +12,7 @@ from metar.cluster.usage import usage_folder
 from metar.errors import MetarError
 from metar.models.folders import ledger_folder
 from metar.workflow import board
-from metar.workflow.board import Entry, Heartbeat, Pulse, Start
+from metar.workflow.board import Entry, Heartbeat, Outcome, Pulse, Start
 from metar.workflow.plan import Plan
 from metar.workflow.spending import Spending
 
@@ -43,6 +43,7 @@ class Watch:
             (scheduler, "_handle_error", self._failed),
             (executor, "report_job_submission", self._submitted),
             (executor, "report_job_error", self._explained),
+            (executor, "cancel", self._cancelled),
         ):
             setattr(owner, name, self._before(getattr(owner, name), ours))
 
@@ -51,11 +52,9 @@ class Watch:
         self._heartbeat.beat()
 
     def end(self, *, is_finished: bool, cause: str | None = None) -> None:
-        states = {entry.state for entry in self.start.jobs.values()}
-        has_failed = cause or ("failed" in states and "started" not in states)
-        self.start.outcome = (
-            "finished" if is_finished else "failed" if has_failed else "interrupted"
-        )
+        has_failed = cause or any(entry.state == "failed" for entry in self.start.jobs.values())
+        outcome: Outcome = "finished" if is_finished else "failed" if has_failed else "interrupted"
+        self.start.outcome = self.start.outcome or outcome
         self.start.note = cause or self.start.note
         self._heartbeat.end()
 
@@ -92,6 +91,9 @@ class Watch:
 
     def _explained(self, info: Any, msg: str | None = None, **_: object) -> None:
         self._set(info.job, error=msg and msg.partition(" Detailed failure reason")[0])
+
+    def _cancelled(self) -> None:
+        self.start.outcome = "interrupted"
 
     def _finished(self, node: Any) -> None:
         self._set(node, state="done")
