@@ -61,7 +61,7 @@ def status_of(folder: Path, start: Start, seconds_for_slurm: float) -> Status:
         notes.append(f"{error}, so SLURM's jobs are shown as they last reported.")
     try:
         spending = spending.up_to_date()
-    except MetarError as error:
+    except (MetarError, OSError) as error:
         notes.append(f"The spending may be more than is shown: {error}")
 
     life, jobs = start.pulse.life(), dict[str, JobStatus]()

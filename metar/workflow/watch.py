@@ -30,6 +30,7 @@ class Watch:
             spending=Spending(journals),
             budget_usd=settings.budget_usd,
         )
+        self._next_count = 0.0
         self._heartbeat = Heartbeat(self._write)
 
     def follow(self) -> None:
@@ -64,8 +65,10 @@ class Watch:
         return sorted({post.cause for post in posts if post and post.cause})
 
     def _write(self) -> None:
-        with suppress(MetarError):  # a damaged line stops the job that needs it
-            self.start.spending = self.start.spending.up_to_date()
+        if time.monotonic() >= self._next_count:  # a reader adds the lines that have come since
+            with suppress(MetarError, OSError):  # which stop the job that needs those lines
+                self.start.spending = self.start.spending.up_to_date()
+            self._next_count = time.monotonic() + board.SECONDS_BETWEEN_BEATS / 2
         self.start.pulse = Pulse.now()
         board.write_start(self.folder, self.start)
 
