@@ -244,7 +244,7 @@ def test_a_check_finds_a_free_server_that_has_died_since_its_probe(study):
         study.set("models.weak.base_url", mortal.address)
         assert not [*probe(study.settings, "weak"), *probe(study.settings, "weak", may_spend=False)]
     assert "no connection" in next(probe(study.settings, "weak", may_spend=False))
-    assert not list(probe(study.settings, "weak"))  # a run may need only its cached replies
+    assert "no connection" in next(probe(study.settings, "weak"))
 
 
 @pytest.mark.parametrize("stray", ["\u200b", "\n", "é"])
