@@ -21,9 +21,9 @@ done = subprocess.run({command!r}, cwd={folder!r}, capture_output=True, text=Tru
 assert done.returncode == {status}, done.stdout[-3000:] + done.stderr[-3000:]
 """
 TIME_THE_FILTERS = """
-const start = performance.now(), box = document.getElementById("search");
-box.value = "the rule"; box.dispatchEvent(new Event("input")); document.body.offsetHeight;
-return performance.now() - start;
+const start = performance.now(), box = document.querySelector("#browser [name=search]");
+box.value = "the rule"; box.dispatchEvent(new Event("input"));
+return new Promise(setTimeout).then(() => (document.body.offsetHeight, performance.now() - start));
 """
 
 

@@ -9,7 +9,7 @@ rule responses_page:
             for model in baselines(settings)
             for file in [*for_each_benchmark(paths.RESPONSES), *for_each_benchmark(paths.SCORES)]
         ],
-        checkpoints=[paths.CHECKPOINT.fill(run=run) for run in settings.runs],
+        checkpoints=[paths.CHECKPOINT.fill(run=run) for run in settings.runs if not is_replay()],
     output:
         page=paths.RESPONSES_PAGE,
         folder=directory(paths.RESPONSES_PAGE_FILES),

@@ -88,6 +88,18 @@ def test_nothing_else_lets_an_upgrade_pay_or_is_swallowed_by_keeping(paid, serve
     assert len(paid.table("riddles/dataset.parquet")) == (4 if also == "an edit" else 3)
 
 
+def test_a_setting_that_adds_a_rule_is_no_upgrade(study, server):
+    put_a_price_on(study, budget=10)
+    study.set("answers.limit", 2)
+    study.set("training.group_size", 2)
+    study.run(probe := "results/difficulty/weak.parquet")
+    answer = study.table("riddles/dataset.parquet")["answer"][0]
+    (study.folder / "edits.csv").write_text(f"answer,riddle\n{answer},Now ~{answer[::-1]}~")
+    study.set("riddles.edits", "edits.csv")
+    study.run(probe)
+    assert study.table("difficulty/weak.parquet")["riddle"][0].startswith("Now")
+
+
 def test_a_job_that_the_trial_missed_still_pays_nothing(study, server):
     package = study.use_a_copy_of_metar()
     put_a_price_on(study, 5)

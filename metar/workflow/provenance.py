@@ -14,7 +14,7 @@ from metar.files import digest, read_json, write_json
 from metar.home import DEFAULTS, PACKAGE
 from metar.step import Job, supplied_in
 
-SOURCES_OF_DEFAULTS = ("config/*.py", "*/steps.py")
+SOURCES_OF_DEFAULTS = ("config/*.py", "*/steps.py", "prompts/*.*")
 SHIPPED = ("**/*.py", "prompts/*.yaml", "answers/*.tsv")
 
 
@@ -67,7 +67,13 @@ class Status:
         has_new_defaults = any(
             now.release != each.release and now.defaults != each.defaults for each in self.records
         )
-        return self.has_new_code or (self.has_new_basis and has_new_defaults)
+        # Within one release, the code before a job changes only as a setting adds or drops a rule.
+        is_same_release = all(
+            each and each.release == now.release and not each.kept_for for each in self.stored
+        )
+        return (self.has_new_code and not is_same_release) or (
+            self.has_new_basis and has_new_defaults
+        )
 
     @property
     def is_kept(self) -> bool:

@@ -46,8 +46,9 @@ def browser_data(settings: Settings, files: Files) -> dict[str, Any]:
         "editsFile": settings.riddles.edits and settings.riddles.edits.name,
         "isJudgeSound": is_judge_sound,
         "probed": probed,
-        # Browsers give all pages on a disk one store, so each study needs a name in it.
-        "study": digest(str(settings.results.resolve())),
+        # Browsers give all pages on a disk one store, so each study needs a name in it. This
+        # file leads to the study from the scratch folder of a report so far, too.
+        "study": digest(str(paths.ENVIRONMENT.at(settings).resolve())),
     }
 
 

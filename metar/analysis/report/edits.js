@@ -10,7 +10,6 @@ const csvCell = (text) => `"${(text ?? "").replace(/^[-=+@']/, "'$&").replaceAll
 function editsCsv(edits) {
   const rows = edits.map(({ id, answer, drop, riddle, aliases }) =>
     [id, answer, drop ? "yes" : "", riddle, aliases.map((alias) => `${alias}|`).join("")].map(csvCell).join(","));
-  if (!rows.length) rows.push(",(no edits),no,,"); // METAR refuses a table with no row
   return `\ufeff${["id,answer,drop,riddle,aliases", ...rows].join("\r\n")}\r\n`;
 }
 
