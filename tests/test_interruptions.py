@@ -18,33 +18,32 @@ pytestmark = [
     pytest.mark.skipif(os.geteuid() != 0, reason="mounts a small disk"),
 ]
 
-# Python runs this at its start. It strikes each script once.
+# Python runs this at its start. It strikes each job once, and knows it by its log.
 SITECUSTOMIZE = """
 import os, pathlib, signal, sys
-script, fault = sys.orig_argv[-1], os.environ.get("FAULT")
-is_a_rule = "/.snakemake/scripts/" in script
-struck = is_a_rule and pathlib.Path(os.environ["STRUCK"], script.split(".")[-2])
+(script, log, _), fault = ["", "", *sys.orig_argv][-3:], os.environ.get("FAULT")
+is_a_job = script.endswith("scripts/job.py")
+struck = is_a_job and pathlib.Path(os.environ["STRUCK"], log.replace("/", " "))
 if struck and fault == "full" and not struck.exists():
     struck.touch()
     os.system("cat /dev/zero > results/ballast 2> /dev/null")
 if struck and fault == "kill" and not struck.exists():
-    def die_half_way(scratch, path):
+    def die_half_way(scratch, path, replace=pathlib.Path.replace):
+        if "results/" not in str(path) or "provenance/" in str(path):
+            return replace(scratch, path)
         struck.touch()
         torn = next(scratch.glob("*.safetensors")) if scratch.is_dir() else scratch
         os.truncate(torn, torn.stat().st_size // 2)
         os.killpg(0, signal.SIGKILL)
     pathlib.Path.replace = die_half_way
 """
-OF_OTHER_SOURCES = {
-    *("download", "query_classes", "propose_taxonomy"),
-    *("own_answers", "own_riddles", "costs"),
-}
 
 
 def contents(results):
     files = (path for path in results.rglob("[!.]*") if path.is_file())
     names = {str(path.relative_to(results)): path for path in files}
     unlike = ("logs/", "costs.csv", "report.html")  # these count what was spent
+    unlike += ("provenance/",)  # a job marks its record as unfinished when it begins
     unlike += ("analysis/embeddings", "figures/embeddings")  # their last bits vary with the threads
     return {
         n: path.read_bytes()
@@ -55,7 +54,7 @@ def contents(results):
 
 @pytest.fixture(params=["kill", "full"])
 def strike(request, study, tmp_path):
-    """Make the targets cleanly, then with a fault in each script. Gives the scripts struck."""
+    """Make the targets cleanly, then with a fault in each job."""
     fault = request.param
     (tmp_path / "sitecustomize.py").write_text(SITECUSTOMIZE)
 
@@ -67,6 +66,7 @@ def strike(request, study, tmp_path):
         arguments = [*(f"results/{target}" for target in targets), "--rerun-incomplete"]
         study.run(*arguments)
         clean, struck = contents(study.results), Path(tempfile.mkdtemp(dir=tmp_path))
+        logs = {str(log.relative_to(study.folder)) for log in study.results.glob("logs/**/*.log")}
         empty_the_results()
         faulty = {"FAULT": fault, "STRUCK": str(struck), "PYTHONPATH": f"{tmp_path}:{ROOT}"}
         while True:
@@ -87,7 +87,7 @@ def strike(request, study, tmp_path):
             assert contents(study.results).items() <= clean.items()
         assert contents(study.results) == clean
         empty_the_results()
-        return {path.name for path in struck.iterdir()}
+        assert {path.name.replace(" ", "/") for path in struck.iterdir()} == logs
 
     study.results.mkdir()
     subprocess.run(["mount", "-t", "tmpfs", "-o", "size=30m", "none", study.results], check=True)
@@ -106,8 +106,7 @@ def test_from_a_dump_to_the_report(study, tiny_model, strike):
     study.set("benchmarks.riddles.repeats", 2)
     study.set("analysis.embedder", str(tiny_model))
     targets = "report.html", "riddles/export", "literal/difficulty/tiny.csv", "paper_comparison.csv"
-    scripts = {script.stem for script in ROOT.glob("scripts/*.py")}
-    assert strike(*targets) == scripts - OF_OTHER_SOURCES
+    strike(*targets)
 
 
 def test_from_the_other_sources(study, server, strike):
@@ -116,8 +115,7 @@ def test_from_the_other_sources(study, server, strike):
         mirror.publish_qrank("20270110", gzip.compress((DEMO / "qrank.csv").read_bytes()))
         qrank = f"{mirror.address}/download/qrank.csv.gz"
         study.set("wikidata", {"sparql": service.address, "qrank": qrank})
-        struck = strike("answers.parquet", "taxonomy/proposal.csv")
+        strike("answers.parquet", "taxonomy/proposal.csv")
     riddles_about(study, "cat")
     study.set("answers.file", "riddles.csv")
-    struck |= strike("answers.parquet", "riddles/dataset.parquet", "costs.csv")
-    assert struck == {*OF_OTHER_SOURCES, "answers"}
+    strike("answers.parquet", "riddles/dataset.parquet", "costs.csv")

@@ -6,7 +6,7 @@ from metar.errors import MetarError
 from metar.files import read_record, write_json
 from metar.models.known_weights import Known, known_weights, named_origin, trained_origin
 from metar.models.weights import Manifest, identity_of_files, model_files
-from metar.training.checkpoints import _folder as checkpoints_folder
+from metar.training.checkpoints import folder_for
 
 
 def recall_weights(settings: Settings, model: str) -> None:
@@ -48,7 +48,7 @@ def _of_run(settings: Settings, model: str) -> list[Known]:
         compute = settings.compute.model_copy(update={"device": device})
         there = settings.model_copy(update={"compute": compute})
         for more in ({}, {"verl": run.verl}):
-            origins.add(trained_origin(checkpoints_folder(there, run, data, **more), step))
+            origins.add(trained_origin(folder_for(there, run, data, **more), step))
     return [each for each in known_weights(settings.cache) if each.origin in origins]
 
 

@@ -39,8 +39,8 @@ class Edit:
 
 
 def read_edits(path: Path) -> list[Edit]:
-    table, edits = read_numbered(path, [], ["id", "answer", *CHANGES]), []
-    idle = []
+    table, idle = read_numbered(path, [], ["id", "answer", *CHANGES]), []
+    edits: list[Edit] = []
     for row in table.iter_rows(named=True):
         if not (row["id"] or row["answer"]):
             raise fault(path, row["row"], "no answer and no id.")

@@ -78,7 +78,7 @@ class Checkpoints:
 
 def checkpoints_of(settings: Settings, run: Run, data: Path) -> Checkpoints:
     """Found by a hash of all that shapes the weights, whatever the run was called then."""
-    own = _older_folder(settings, run, data) or _folder(settings, run, data)
+    own = _older_folder(settings, run, data) or folder_for(settings, run, data)
     endings = ("", f"-{run.steps}")  # the second starts anew, where that step was pruned
     folders = [own.with_name(own.name + ending) for ending in endings]
     folders += [
@@ -112,7 +112,7 @@ def recipe_of(settings: Settings, run: Run) -> dict[str, Any]:
 
 def link_older_name(settings: Settings, run: Run, data: Path) -> None:
     """So that its checkpoints are still found once a key that only logs is changed."""
-    older, folder = _older_folder(settings, run, data), _folder(settings, run, data)
+    older, folder = _older_folder(settings, run, data), folder_for(settings, run, data)
     if older and older.exists() and not folder.exists():
         folder.symlink_to(older.name)
 
@@ -144,11 +144,11 @@ def _is_twin(run: Run, other: Run) -> bool:
 
 def _older_folder(settings: Settings, run: Run, data: Path) -> Path | None:
     """Version 0.2.1 hashed every key of `verl`."""
-    folder = run.verl and _folder(settings, run, data, verl=run.verl)
+    folder = run.verl and folder_for(settings, run, data, verl=run.verl)
     return folder if folder and any(folder.parents[1].glob(f"*/{folder.name}")) else None
 
 
-def _folder(settings: Settings, run: Run, data: Path, **more: object) -> Path:
+def folder_for(settings: Settings, run: Run, data: Path, **more: object) -> Path:
     others = [
         settings.compute.device,
         settings.matching,
