@@ -47,7 +47,7 @@ def edit_riddles(settings: Settings, rounds: Sequence[Path], output: Path) -> No
     edits, answers = _prepared(settings, rounds)
     if answers:
         client = client_for(settings, TITLE)
-        progress = Progress(TITLE, sum(map(len, answers)), "riddles", note=client.spending)
+        progress = Progress(TITLE, len(answers), "answers", note=client.spending)
         panel = Panel(client, progress.update)
         played = client.run(lambda trials: panel.play(0, trials), answers, progress)
         for trials, results in zip(answers, played, strict=True):

@@ -87,8 +87,8 @@ def play_round(
     client = client_for(settings, title)
     progress = Progress(
         title,
-        len(table),
-        unit,
+        table["answer"].n_unique(),
+        "answers",
         note=lambda: "; ".join(filter(None, [client.spending(), tally(outcomes)])),
     )
 

@@ -42,7 +42,7 @@ class Trial:
 
 
 class Panel:
-    """The models of the riddle loop, for one job."""
+    """The models of the riddle loop. `advance` is told each part of an answer that is done."""
 
     def __init__(self, client: ModelClient, advance: Callable[[float], object] = float) -> None:
         self.client, self.settings, self._advance = client, client.settings, advance
@@ -85,7 +85,7 @@ class Panel:
 
         waiting = [attempt(trial) for trial in trials if trial.is_open]
         await (waiting[0] if len(waiting) == 1 else asyncio.gather(*waiting))  # a task is slow
-        self._advance(len(trials) / STAGES)
+        self._advance(1 / STAGES)
 
     async def _write(self, round: int, trial: Trial) -> None:
         settings, row = self.settings, trial.row
