@@ -3,6 +3,8 @@ import time
 
 from vllm.v1.worker import cpu_worker
 
+from vllm_on_cpu import fast_linear  # noqa: F401
+
 cpu_worker.get_visible_memory_node = lambda _: [0]  # or each replica wants a socket of its own
 
 
