@@ -120,7 +120,8 @@ def test_the_finding_is_a_sentence_and_its_warnings_stand_beside_it(page):
     assert "It is significantly higher on quiz (+66.7)." in text(page, ".finding")
     assert text(page, "#warnings li") == (
         f"quiz: it answers “{MARKUP}” to 10 of 30 different questions, and is wrong on 10 of them. "
-        "Its baseline, weak, does so on 0. quiz: responses with no answer that could be read "
+        "Its baseline, weak, gives such an answer to 0. "
+        "quiz: responses with no answer that could be read "
         "fell from 100.0% to 0.0%. Those responses account for all of the 66.7 points gained."
     )
     assert page.title == "METAR report"
@@ -179,8 +180,13 @@ def test_a_probe_is_waited_for_and_shown_but_never_made_for_the_report(copy):
     paths.RESPONSES_PAGE.at(copy.settings).write_text("")
     assert set(re.findall(r"localrule (\w+):", copy.run(REPORT))) == {"report"}
     report = (copy.results / "report.html").read_text()
-    assert "How hard they are" not in report and 'href="responses.html"' in report
-    assert "difficulty/weak.parquet was made with other settings" in report
+    assert "How hard they are" not in report and 'href="responses.html"' not in report
+    assert "responses.html and difficulty/weak.parquet were made with other settings" in report
+    copy.run(REPORT, "results/responses.html")
+    assert 'href="responses.html"' in (copy.results / "report.html").read_text()
+    assert not copy.planned(REPORT, "results/responses.html")
+    copy.run(REPORT)
+    assert 'href="responses.html"' in (copy.results / "report.html").read_text()
 
 
 def so_far(browser, study):

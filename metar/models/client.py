@@ -113,7 +113,7 @@ class ModelClient:
         cache, key = self.replies.of(request.model), self.replies.key(request)
         if key not in cache:
             if is_offline(request.model):
-                raise NotStored(request.model)
+                raise NotStored(request.model, self.settings.cache)
             await self._wait_to_pay(request.model)
         if reply := cache.get(key):
             _ticket.get().cached_replies += 1

@@ -5,6 +5,7 @@ It is kept in the environment, which the start's jobs inherit.
 
 import os
 from collections.abc import Iterable
+from pathlib import Path
 
 from metar.errors import MetarError
 
@@ -14,9 +15,12 @@ ALL = "*"
 
 
 class NotStored(MetarError):
-    def __init__(self, model: str) -> None:
+    def __init__(self, model: str, cache: Path) -> None:
         why = "`metar replay` asks no model" if is_replay() else "it cannot be asked"
-        super().__init__(f"The cache lacks a reply of {model} that these settings need, and {why}.")
+        super().__init__(
+            f"{cache} lacks a reply of {model} that these settings need, and {why}. "
+            "Check that its `replies` folder is whole, and that the config is the study's own."
+        )
 
 
 def is_replay() -> bool:

@@ -65,7 +65,7 @@ class _Checks:
             for other in baseline[:1]:
                 is_same = plain_answer(pl.col("extracted")).is_in(found.answers)
                 before = len(self.scores(other, name).filter(is_same, repeat=0))
-                sentence += f" Its baseline, {other}, does so on {before:,}."
+                sentence += f" Its baseline, {other}, gives such an answer to {before:,}."
             yield sentence
 
     def gains(

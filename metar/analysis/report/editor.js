@@ -61,7 +61,7 @@ function savingStatus(edits) {
     return `${counted(pending.length, "change")} to save. ${kept}`;
   }
   const place = data.editsFile === FILE_NAME
-    ? `Put it in place of the study's ${FILE_NAME}`
+    ? `Replace the study's ${FILE_NAME} with the newest download, which your browser may have numbered`
     : `Move it to the study's folder, set riddles.edits: ${FILE_NAME}`;
   return `Saved ${FILE_NAME}, with all the study's edits. ${place}, and run METAR again.`;
 }

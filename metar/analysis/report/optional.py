@@ -18,13 +18,8 @@ def optional_inputs(
     inputs: dict[str, list[str]] = {"optional": list(asked), "outdated": []}
     for path in wanted:
         if path not in asked and path.at(settings).exists():
-            inputs["optional" if is_shown(results, path) else "outdated"].append(_as_it_is(path))
+            inputs["optional" if results.is_current(path) else "outdated"].append(_as_it_is(path))
     return inputs
-
-
-def is_shown(results: Results, path: paths.ResultPath) -> bool:
-    """The page of responses is only linked to, so any will do."""
-    return path == paths.RESPONSES_PAGE or results.is_current(path)
 
 
 def _as_it_is(path: paths.ResultPath) -> str:

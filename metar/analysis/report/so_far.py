@@ -18,7 +18,6 @@ from metar.analysis.figures import write_figure
 from metar.analysis.quality import write_quality
 from metar.analysis.report import page
 from metar.analysis.report.captions import CAPTIONS
-from metar.analysis.report.optional import is_shown
 from metar.analysis.report.wording import counted, listed
 from metar.analysis.trials import all_trials
 from metar.config import Settings
@@ -39,7 +38,7 @@ def write_report_so_far(settings: Settings) -> Path:
     wanted = dict.fromkeys([*shown, *optional, *_behind_the_checkpoints(settings)])
     stamps = {path: _stamp(settings, path) for path in wanted}
     with results_of(settings) as results:
-        current = [path for path in wanted if stamps[path] and is_shown(results, path)]
+        current = [path for path in wanted if stamps[path] and results.is_current(path)]
         outdated = [path for path in wanted if path not in current and results.is_outdated(path)]
     with tempfile.TemporaryDirectory() as folder:
         draft = _Draft(settings, Path(folder), current)
