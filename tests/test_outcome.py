@@ -50,8 +50,8 @@ def test_a_pass_is_verifiable_and_challenging(attempts, threshold):
 
 
 def test_each_guess_is_reviewed_once_in_a_neutral_order():
-    assert distinct(["dog", "The cats", "cat", "Dog."]) == ["cat", "dog"]
-    assert len(distinct(["light bulb", r"\boxed{lightbulb}", "バス", "パス"])) == 3
+    assert distinct(["dog", "The cats", "cat", "Dog."], "en") == ["cat", "dog"]
+    assert len(distinct(["light bulb", r"\boxed{lightbulb}", "バス", "パス"], "en")) == 3
 
 
 @pytest.mark.parametrize(
