@@ -91,7 +91,7 @@ def test_nothing_else_lets_an_upgrade_pay_or_is_swallowed_by_keeping(paid, serve
 def test_a_setting_that_adds_a_rule_is_no_upgrade(study, server):
     put_a_price_on(study, budget=10)
     study.set("answers.limit", 2)
-    study.set("training.group_size", 2)
+    study.config["training"] |= {"group_size": 2, "max_response_tokens": 50}
     study.run(probe := "results/difficulty/weak.parquet")
     answer = study.table("riddles/dataset.parquet")["answer"][0]
     (study.folder / "edits.csv").write_text(f"answer,riddle\n{answer},Now ~{answer[::-1]}~")

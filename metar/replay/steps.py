@@ -3,7 +3,7 @@
 from metar.config import Weights
 from metar.models.known_weights import known_weights
 from metar.models.weights import model_files
-from metar.step import Job, Params, Step
+from metar.step import Job, Params, Step, language_params
 from metar.training.checkpoints import recipe_of
 
 
@@ -12,6 +12,7 @@ def _params(job: Job) -> Params:
     known: Params = {"the cache's weights": sorted(map(repr, known_weights(settings.cache)))}
     if name in settings.trained:
         run, step = settings.trained[name]
+        known |= language_params(settings)
         return known | {"run": [recipe_of(settings, run), run.verl, settings.matching, step]}
     entry = settings.models[name]
     assert isinstance(entry, Weights)
