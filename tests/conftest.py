@@ -24,6 +24,16 @@ def quick_retries(monkeypatch):
     monkeypatch.setattr("metar.models.endpoint.FIRST_BACKOFF_SECONDS", 0.02)
 
 
+@pytest.fixture(scope="module")
+def browser():
+    from support.browser import DRIVER, chromium
+
+    if not DRIVER:
+        pytest.skip("needs Chromium and its driver")
+    with chromium() as browser:
+        yield browser
+
+
 @pytest.fixture(scope="session")
 def tiny_model(tmp_path_factory):
     from support.tiny_model import build

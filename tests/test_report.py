@@ -11,7 +11,6 @@ from unittest.mock import patch
 import polars as pl
 import pytest
 import yaml
-from support.browser import DRIVER, chromium
 from support.server import ScriptedServer, completion, play_along, unmask
 from support.study import Study, settings_with
 
@@ -92,14 +91,6 @@ def copy(study, tmp_path):
     other.results = other.folder / "results"
     with chdir(other.folder):
         yield other
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not DRIVER:
-        pytest.skip("needs Chromium and its driver")
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture

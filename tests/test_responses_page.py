@@ -7,7 +7,7 @@ import shutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.browser import DRIVER, choose, chromium, click, find, texts, unfold, visit, wait
+from support.browser import choose, click, find, texts, unfold, visit, wait
 from support.server import ScriptedServer, completion
 from support.study import Study, settings_with
 
@@ -56,14 +56,6 @@ def study(tmp_path_factory):
         study.set("models.strong.baseline", "weak")
         study.run("results/responses.html")
     return study
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not DRIVER:
-        pytest.skip("needs Chromium and its driver")
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from contextlib import chdir
 import polars as pl
 import pytest
 from selenium.webdriver.common.keys import Keys
-from support.browser import DRIVER, choose, chromium, click, find, texts, unfold, visit, wait
+from support.browser import choose, click, find, texts, unfold, visit, wait
 from support.server import ScriptedServer, block, play_along, unmask
 from support.study import Study
 from test_riddle_checks import with_a_judge
@@ -66,13 +66,10 @@ def downloads(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def browser(downloads):
-    if not DRIVER:
-        pytest.skip("needs Chromium and its driver")
-    with chromium() as browser:
-        saving = {"behavior": "allow", "downloadPath": str(downloads)}
-        browser.execute_cdp_cmd("Browser.setDownloadBehavior", saving)
-        yield browser
+def browser(browser, downloads):
+    saving = {"behavior": "allow", "downloadPath": str(downloads)}
+    browser.execute_cdp_cmd("Browser.setDownloadBehavior", saving)
+    return browser
 
 
 @pytest.fixture

@@ -30,6 +30,7 @@ KNOWN_CLUES = [
     ("volcano", "I am a giant who coughs up the sun.", "I am a mountain that lets out lava."),
     ("egg", "A golden king lies in my marble tomb.", "A yellow yolk lies in my thin shell."),
 ]
+EXAM_RIDDLES = [(clue, answer) for answer, *pair in KNOWN_CLUES for clue in pair]
 MISTAKES_ALLOWED = 1
 """In each kind. A judge that tosses a coin then passes one time in 84."""
 
@@ -85,7 +86,7 @@ class MetaphorJudge:
             )
 
     async def _sit(self) -> Exam:
-        asked = [self.clues(clue, answer) for answer, *pair in KNOWN_CLUES for clue in pair]
+        asked = [self.clues(*riddle) for riddle in EXAM_RIDDLES]
         said = [clues and share_figurative(clues) >= 0.5 for clues in await asyncio.gather(*asked)]
         return Exam(figurative=said[::2].count(True), literal=said[1::2].count(False))
 

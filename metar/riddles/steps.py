@@ -183,7 +183,7 @@ def _probe_calls(job: Job) -> int:
 
 def _metaphor_calls(job: Job) -> Calls:
     settings, client = job.settings, cache_only_client(job)
-    riddles = [(clue, answer) for answer, *pair in judge.KNOWN_CLUES for clue in pair]
+    riddles = list(judge.EXAM_RIDDLES)
     unknown = 0
     for dataset in datasets_to_label(settings):
         if job.has(dataset):

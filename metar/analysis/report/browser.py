@@ -1,6 +1,5 @@
 """The riddle browser's data. Details are packed a few together, and unpacked only when opened."""
 
-from collections.abc import Collection
 from typing import Any
 
 import msgspec
@@ -8,6 +7,7 @@ import polars as pl
 
 from metar import hub, paths
 from metar.analysis.report.rendering import packed
+from metar.analysis.report.results import Files, read_csv
 from metar.analysis.trials import all_trials, read
 from metar.config import Settings
 from metar.files import digest
@@ -15,8 +15,6 @@ from metar.riddles.dataset import read_riddles
 from metar.riddles.edits import read_edits
 from metar.riddles.history import SLOT, last_trials, read_dataset, with_ids
 from metar.riddles.outcome import MEANINGS
-
-type Files = Collection[paths.ResultPath]
 
 RIDDLES_PER_PACK = 100
 WRONG_GUESSES_SHOWN = 8
@@ -99,7 +97,7 @@ def _probes(settings: Settings, models: list[str], dataset: pl.DataFrame) -> pl.
 
 def _is_judge_sound(settings: Settings) -> bool:
     """Whether the model that labels the clues could tell known metaphors from literal clues."""
-    shares = pl.read_csv(paths.FIGURATIVE.as_input(settings), glob=False)
+    shares = read_csv(settings, paths.FIGURATIVE)
     return bool(shares["per_cent_figurative"].count())
 
 

@@ -1,11 +1,11 @@
 """The report's part on the riddles' probes, metaphors, edits and price."""
 
-from collections.abc import Collection
 from typing import Any
 
 import polars as pl
 
 from metar import paths
+from metar.analysis.report.results import Files, read_csv
 from metar.analysis.trials import all_trials, read
 from metar.config import Settings
 from metar.models.ledger import read_ledger
@@ -16,7 +16,7 @@ GUESSES_SHOWN = 15
 NOTES_SHOWN = 50
 
 
-def riddle_checks(settings: Settings, files: Collection[paths.ResultPath]) -> dict[str, Any]:
+def riddle_checks(settings: Settings, files: Files) -> dict[str, Any]:
     """`files` are the results that it may read."""
     models = [*settings.models, *settings.trained]
     rounds = paths.rounds(settings)
@@ -53,7 +53,7 @@ def _probe(settings: Settings, model: str) -> dict[str, Any]:
 
 
 def _metaphors(settings: Settings) -> dict[str, dict[str, Any]]:
-    table = pl.read_csv(paths.FIGURATIVE.as_input(settings), glob=False)
+    table = read_csv(settings, paths.FIGURATIVE)
     return {row["set"]: row for row in table.to_dicts()}
 
 
