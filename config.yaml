@@ -178,7 +178,7 @@ training: # the paper's Table 11. Any of these can be set again in a run
   clip_low: 0.2
   clip_high: 0.28
   dynamic_sampling: true # replace each group that is all right or all wrong
-  skipping: false # seldom draw riddles whose group would be dropped. Half the rollouts, at some cost a step
+  recipe: paper # async and fast take fewer GPU hours and depart from the paper; see docs/training.md
   max_batches_per_step: 20 # stop if this many batches of riddles do not give one of mixed groups
   lora: null # {rank: 32} trains an adapter in place of all weights. It wants ten times the learning rate
   save_every: 5 # steps between checkpoints, so the most that a crash can cost

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from metar import prompts
+from metar.config import verl_keys
 from metar.config.models import Endpoint, Weights
 from metar.config.section import unknown
 from metar.config.settings import Settings
@@ -141,8 +142,8 @@ def _untrainable_runs(settings: Settings) -> Iterator[str]:
                 )
             if step != run.steps and f"{run.name}-step{step}" in settings.runs:
                 yield f"training.runs: the name '{run.name}-step{step}' is taken by a kept step"
-        if run.skipping and not run.dynamic_sampling:
-            yield f"training.runs: {run.name} has `skipping`, which needs `dynamic_sampling`"
+        if run.is_asynchronous and verl_keys.values(run.verl).get(verl_keys.LOG_PROBS) is False:
+            yield f"training.runs: {run.name}'s importance weights need {verl_keys.LOG_PROBS}"
         if run.control == "literal" and run.data:
             yield f"training.runs: {run.name} is a literal control, so it cannot have `data`"
         labels = Counter(source.label for source in run.sources)

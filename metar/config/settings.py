@@ -152,7 +152,8 @@ class Recipe(Section):
     clip_low: PositiveFloat
     clip_high: PositiveFloat
     dynamic_sampling: bool
-    skipping: bool
+    recipe: Literal["paper", "async", "fast", "skipping"]
+    """The last no longer trains. It names the runs that were finished with it."""
     lora: Lora | None
     max_batches_per_step: PositiveInt
     save_every: PositiveInt
@@ -161,6 +162,16 @@ class Recipe(Section):
     tensor_parallel: PositiveInt | None
     loggers: list[Literal["tensorboard", "wandb"]]
     verl: dict[str, JsonValue]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_skipping(cls, given: Any) -> Any:
+        if isinstance(given, dict) and "skipping" in given:
+            raise ValueError(
+                "`recipe` has replaced `skipping`. Delete `skipping: false`. For a finished run, "
+                "change `skipping: true` to `recipe: skipping`, and for a new one to `recipe: fast`"
+            )
+        return given
 
 
 class Run(Recipe):
@@ -204,18 +215,28 @@ class Run(Recipe):
         """A reward for format alone is soon earned by every rollout, which would drop them all."""
         return self.dynamic_sampling and self.control != "format_only"
 
+    @property
+    def is_asynchronous(self) -> bool:
+        return self.recipe in ("async", "fast")
+
+    @property
+    def rollouts_a_group(self) -> int:
+        return max(2, self.group_size // 4) if self.recipe == "fast" else self.group_size
+
     def fingerprint(self) -> dict[str, Any]:
         """The settings that change the weights after any given step.
 
         Checkpoints are found by it, so an option that is off leaves no trace here.
         """
-        options = {"skipping", "control", "lora"}
+        options = {"control", "lora"}
         progress = {"steps", "keep_steps", "max_batches_per_step", "save_every", "test_every"}
         others = {"name", "backbone", "data", "baseline", "loggers"}
         others |= {"sequence_parallel", "tensor_parallel"}
         unused = {option for option in options if not getattr(self, option)}
         verl = verl_keys.without(self.verl, *verl_keys.LOGGING, *verl_keys.SPEED_AND_MEMORY)
-        shaping = self.model_dump(exclude=progress | others | unused | {"verl"})
+        shaping = self.model_dump(exclude=progress | others | unused | {"verl", "recipe"})
+        recipes: dict[str, dict[str, Any]] = {"paper": {}, "skipping": {"skipping": True}}
+        shaping |= recipes.get(self.recipe, {"recipe": self.recipe})
         return shaping | ({"verl": verl} if verl else {})
 
     @property

@@ -6,6 +6,8 @@ from typing import Any
 
 ACTOR, MODEL, ROLLOUT = (rf"actor_rollout_ref\.{part}\." for part in ("actor", "model", "rollout"))
 ATTENTION = "actor_rollout_ref.model.override_config.attn_implementation"
+BATCHES_IN_FLIGHT = "algorithm.filter_groups.max_inflight_gen_batches"
+LOG_PROBS = "actor_rollout_ref.rollout.calculate_log_probs"
 
 # Each pattern matches a key, or a section with all of its keys.
 LOGGING = (
@@ -23,6 +25,13 @@ SPEED_AND_MEMORY = (
     ROLLOUT + r"(agent\.num_workers|checkpoint_engine\.update_weights_bucket_megabytes)",
     r"reward\.num_workers|transfer_queue\.backend\.SimpleStorage|actor_rollout_ref\.nccl_timeout",
 )
+# With one of these there may be several updates a step, or a loss other than the paper's.
+NEEDING_OLD_LOG_PROBS = (
+    ACTOR + "(ppo_mini_batch_size|ppo_epochs|policy_loss|entropy_coeff|calculate_entropy)",
+    ACTOR + r"(fsdp_config\.)?(entropy_checkpointing|calculate_sum_pi_squared|router_replay)",
+    r"algorithm\.(rollout_correction|use_kl_in_reward|adv_estimator)",
+    LOG_PROBS,
+)
 LORA = MODEL + r"(lora\w*|target_modules|target_parameters|exclude_modules)"
 
 # METAR's checks, checkpoints and tables go by these settings, and would not see the key.
@@ -36,6 +45,7 @@ SETTING_FOR = {
     MODEL + "(path|hf_config_path|tokenizer_path|custom_chat_template)": "the run's `backbone`",
     ACTOR + r"(fsdp_config\.)?ulysses_sequence_parallel_size": "`sequence_parallel`",
     ROLLOUT + "tensor_model_parallel_size": "`tensor_parallel`",
+    r"trainer\.v1\.(trainer_mode|\w+_async|sampler\.max_off_policy_\w+)": "`recipe`",
     ROLLOUT + "n": "`group_size`",
     r"algorithm\.filter_groups\.(enable|metric)": "`dynamic_sampling`",
     r"algorithm\.filter_groups\.max_num_gen_batches": "`max_batches_per_step`",
@@ -46,10 +56,6 @@ SETTING_FOR = {
     rf"trainer\.logger|{ROLLOUT}trace": "`loggers`",
 }
 REASON_AGAINST = {
-    r"trainer\.v1\.(trainer_mode|\w+_async|sampler\.max_off_policy_\w+)": (
-        "asynchronous training is not supported yet, and each step would still wait for every "
-        "rollout"
-    ),
     rf"({MODEL}|{ACTOR})(use_fused_kernels|fused_kernel_options|fsdp_config\.batch_invariant)": (
         "it bypasses METAR's log-probabilities, which show that a long update has not hung"
     ),
@@ -122,7 +128,7 @@ def without(tree: Mapping[str, Any], *patterns: str, prefix: str = "") -> dict[s
 
 def refusals(tree: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     """Each key that verl would take and then ignore or do harm with, and the reason."""
-    reasons = REASON_AGAINST | {key: f"set {name} instead" for key, name in SETTING_FOR.items()}
+    reasons = {key: f"set {name} instead" for key, name in SETTING_FOR.items()} | REASON_AGAINST
     for key, value in flatten(tree):
         reason = next((why for pattern, why in reasons.items() if matches(key, pattern)), None)
         if not re.fullmatch(r"\+{0,2}\w+(\.\w+)*", key):

@@ -5,13 +5,14 @@ key-value cache, and an attention mask shows it only the slots of its own ancest
 padding, the examples that open every prompt cost one row's work, and a finished row costs nothing.
 """
 
+import math
 import random
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import chain, takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 import transformers
@@ -37,6 +38,13 @@ class Task:
     seed: int = 0
     choices: dict[int, float] = field(default_factory=dict)
     """If given, the only tokens allowed, each with a bias on its logit."""
+
+
+class Token(NamedTuple):
+    task: int
+    id: int
+    log_probability: float
+    is_last: bool
 
 
 @dataclass
@@ -83,6 +91,15 @@ def generate(
     model: Any, tasks: Sequence[Task], stop: Collection[int]
 ) -> Iterator[tuple[int, list[int]]]:
     """Yield each task's index and reply as it ends. A reply includes its stop token."""
+    replies = defaultdict(list)
+    for token in chain.from_iterable(stream(model, tasks, stop)):
+        replies[token.task].append(token.id)
+        if token.is_last:
+            yield token.task, replies.pop(token.task)
+
+
+def stream(model: Any, tasks: Sequence[Task], stop: Collection[int]) -> Iterator[list[Token]]:
+    """Yield the tokens of each forward pass."""
     rows = [
         _Row(i, task, list(task.prompt), random.Random(task.seed)) for i, task in enumerate(tasks)
     ]
@@ -93,14 +110,14 @@ def generate(
         live, logits = pack.admit(waiting)
         full_at = pack.used + REPLY_SLOTS
         while True:
-            going_on = []
-            for place, (row, scores) in enumerate(zip(live, logits, strict=True)):
-                row.tokens.append(_pick(scores, row))
-                reply = row.tokens[len(row.task.prompt) :]
-                if reply[-1] in stop or len(reply) >= row.task.max_tokens:
-                    yield row.index, reply
-                else:
-                    going_on.append(place)
+            tokens = []
+            for row, scores in zip(live, logits, strict=True):
+                token, chance = _pick(scores, row)
+                row.tokens.append(token)
+                is_full = len(row.tokens) - len(row.task.prompt) >= row.task.max_tokens
+                tokens.append(Token(row.index, token, math.log(chance), token in stop or is_full))
+            yield tokens
+            going_on = [place for place, token in enumerate(tokens) if not token.is_last]
             live = [live[place] for place in going_on]
             if not live or pack.used >= full_at:
                 break
@@ -109,20 +126,23 @@ def generate(
         waiting.extendleft(sorted(live, key=lambda row: row.tokens, reverse=True))
 
 
-def _pick(logits: torch.Tensor, row: _Row) -> int:
+def _pick(logits: torch.Tensor, row: _Row) -> tuple[int, float]:
+    """A token, and the chance that it had."""
     task = row.task
     if task.choices:
-        return max(task.choices, key=lambda token: logits[token].item() + task.choices[token])
+        return max(task.choices, key=lambda token: logits[token].item() + task.choices[token]), 1
     if task.temperature == 0:
-        return int(logits.argmax())
+        return int(logits.argmax()), 1
     logits, order = logits.float() / task.temperature, None
     if task.top_k or task.top_p < 1:
         logits, order = logits.topk(min(task.top_k or len(logits), len(logits)))
-    cumulative = logits.softmax(0).cumsum(0)
+    chances = logits.softmax(0)
+    cumulative = chances.cumsum(0)
     if task.top_p < 1:
         cumulative = cumulative[: int(torch.searchsorted(cumulative, task.top_p)) + 1]
-    place = int(torch.searchsorted(cumulative, row.random.random() * float(cumulative[-1])))
-    return place if order is None else int(order[place])
+    whole = float(cumulative[-1])
+    place = int(torch.searchsorted(cumulative, row.random.random() * whole))
+    return place if order is None else int(order[place]), float(chances[place]) / whole
 
 
 class _Pack:

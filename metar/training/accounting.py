@@ -1,19 +1,23 @@
 """What became of each rollout of a step."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-GROUP_KINDS = ("trained", "all_right", "all_wrong", "surplus")
+GROUP_KINDS = ("trained", "all_right", "all_wrong", "surplus", "aborted")
 COUNTS = [f"{kind}_{unit}" for unit in ("rollouts", "tokens") for kind in GROUP_KINDS]
 
 
 class Group(NamedTuple):
+    """A finished one."""
+
     size: int
     rewarded: int
     right: int
     """As `rewarded`, unless the reward is for format alone."""
     tokens: int
     source: str | None = None
+    resumed: int = 0
+    """Its rollouts that were paused for an update."""
 
     @property
     def is_mixed(self) -> bool:
@@ -25,16 +29,25 @@ class Group(NamedTuple):
         return "surplus" if self.is_mixed else "all_right" if self.rewarded else "all_wrong"
 
 
-def account(groups: Mapping[str, Group], trained: Collection[str]) -> dict[str, float]:
-    """A surplus group is a mixed one that was finished after the batch was full."""
-    counts = dict.fromkeys(COUNTS, 0.0)
-    for name, group in groups.items():
-        kind = "trained" if name in trained else group.unused_as
+def account(trained: Iterable[Group], unused: Iterable[Group]) -> dict[str, float]:
+    counts = dict.fromkeys([*COUNTS, "resumed_rollouts"], 0.0)
+    for kind, group in [*(("trained", g) for g in trained), *((g.unused_as, g) for g in unused)]:
         counts[f"{kind}_rollouts"] += group.size
         counts[f"{kind}_tokens"] += group.tokens
-    rollouts = sum(group.size for group in groups.values())
-    right = sum(group.right for group in groups.values())
-    for source in {group.source for group in groups.values()} - {None}:
-        own = [group for group in groups.values() if group.source == source]
-        counts[f"accuracy_{source}"] = sum(g.right for g in own) / sum(g.size for g in own)
-    return counts | {"rollouts": rollouts, "accuracy": right / rollouts}
+        counts["resumed_rollouts"] += group.resumed
+    return counts
+
+
+def total(counts: dict[str, float], unit: str) -> float:
+    return sum(counts[f"{kind}_{unit}"] for kind in GROUP_KINDS)
+
+
+def accuracies(groups: Collection[Group]) -> dict[str, float]:
+    """Of all, and of each source that has any."""
+    parts = {"accuracy": groups} if groups else {}
+    for source in {group.source for group in groups} - {None}:
+        parts[f"accuracy_{source}"] = [group for group in groups if group.source == source]
+    return {
+        name: sum(group.right for group in part) / sum(group.size for group in part)
+        for name, part in parts.items()
+    }

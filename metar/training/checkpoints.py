@@ -32,6 +32,9 @@ class Checkpoints:
     def at(self, step: int) -> Path:
         return self.folder / f"global_step_{step}"
 
+    def sampler_file(self, step: int) -> Path:
+        return self.at(step) / "sampler.json"
+
     def export_log(self, step: int) -> Path:
         return self.folder / f"export-{step}.log"
 
@@ -67,6 +70,8 @@ class Checkpoints:
             elif step < latest:
                 for shard in self.at(step).glob("actor/optim_*"):
                     shard.unlink()
+                if (queue := self.at(step) / "transfer_queue").exists():
+                    shutil.rmtree(queue)
 
     @property
     def _marker(self) -> Path:

@@ -95,7 +95,7 @@ def _for_verl(run: Run, table: pl.DataFrame) -> pl.DataFrame:
     """Checkpoints are found by these rows, so riddles alone get no column that they never had."""
     more = ["source", "checker", "key"] if run.tables else []
     return table.select(
-        *(["pass_rate"] if run.skipping else []),  # only then does it shape the weights
+        *(["pass_rate"] if run.recipe == "skipping" else []),
         data_source=pl.col("source") if run.tables else pl.repeat("riddles", pl.len()),
         prompt="prompt",
         reward_model=pl.struct(style=pl.lit("rule"), ground_truth="answer"),

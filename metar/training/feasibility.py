@@ -30,7 +30,7 @@ def attention_of(run: Run) -> str:
 def riddles_to_share(run: Run, sequence_parallel: int) -> int:
     """The fewest whose rollouts the GPUs can share evenly, as verl demands of each update."""
     shares = run.nodes * run.gpus_per_node // sequence_parallel
-    return shares // math.gcd(shares, run.group_size)
+    return shares // math.gcd(shares, run.rollouts_a_group)
 
 
 def infeasible_settings(settings: Settings, run: Run, shape: Shape) -> Iterator[str]:

@@ -13,6 +13,7 @@ from metar.models.weights import folder_of
 from metar.training.checkpoints import Checkpoints, checkpoints_of
 from metar.training.parallelism import Parallelism, choose_parallelism
 from metar.training.plugins import heartbeat
+from metar.training.recipes import takes_one_pass
 
 PLUGINS = "metar.training.plugins"
 EXTERNAL_MODULES = "VERL_USE_EXTERNAL_MODULES"
@@ -80,6 +81,7 @@ class Launch:
         }
         environment = variables(self.settings) | loggers | ({} if self.on_gpus else cpu)
         ours = ["gpu", "log_probs"] if self.on_gpus else ["cpu", "cpu_rollout", "log_probs"]
+        ours += ["one_pass"] if takes_one_pass(self.run) else []
         modules = [environment.get(EXTERNAL_MODULES), *(f"{PLUGINS}.{name}" for name in ours)]
         return environment | {
             EXTERNAL_MODULES: ",".join(filter(None, modules)),

@@ -13,14 +13,27 @@ from metar.files import read_json, write_json
 from metar.gauges import Gauge
 from metar.training.accounting import COUNTS
 
+OTHER_COUNTS = ("resumed_rollouts", "generated_tokens", "carried_tokens")
+TIMERS = {
+    "generating": "gen",
+    "rescoring": "old_log_prob",
+    "updating": "update_actor",
+    "syncing": "update_weights",
+    "saving": "save_checkpoint",
+    "testing": "testing",
+}
 COLUMNS = {
-    "accuracy": "metar/accuracy",  # over all rollouts
+    "accuracy": "metar/accuracy",  # over dropped groups too
     "reward": "critic/score/mean",  # this and the next two: over the groups that were trained on
     "entropy": "actor/entropy",
     "response_length": "response_length/mean",
     "rollouts": "metar/rollouts",
     "seconds": "timing_s/step",
-    **{count: f"metar/{count}" for count in COUNTS},
+    **{count: f"metar/{count}" for count in (*COUNTS, *OTHER_COUNTS)},
+    "mismatch": "training/rollout_probs_diff_mean",
+    "age": "training/off_policy/trajectory_staleness_worst/mean",
+    "max_age": "training/off_policy/trajectory_staleness_worst/max",
+    **{f"seconds_{part}": f"timing_s/{timer}" for part, timer in TIMERS.items()},
 }
 STEPS_TO_TIME = 10  # the latest, since responses grow
 
@@ -50,7 +63,9 @@ def read_logs(*logs: Path, sources: Sequence[str] = ()) -> pl.DataFrame:
     rows = [(step, *map(steps[step].get, columns.values())) for step in sorted(steps)]
     schema = {"step": pl.Int64} | dict.fromkeys(columns, pl.Float64)
     table = pl.DataFrame(rows, schema=schema, orient="row")
-    return table.with_columns(pl.col("rollouts", *COUNTS).round().cast(pl.Int64))
+    # verl logs no time for what a step did not do, and before 0.4 nothing was aborted.
+    table = table.with_columns(pl.col("^(seconds|aborted)_.*$").fill_null(0))
+    return table.with_columns(pl.col("rollouts", *COUNTS, *OTHER_COUNTS).round().cast(pl.Int64))
 
 
 def read_held_out(folder: Path, sources: Sequence[str] = ()) -> pl.DataFrame:

@@ -6,6 +6,8 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
+import msgspec
+
 from metar.checkers import own
 from metar.cluster.environment import VLLM_COMPILATION, python
 from metar.config import Run, verl_keys
@@ -14,6 +16,7 @@ from metar.step import language_params
 from metar.training.feasibility import PACKED_ATTENTION, helpers, riddles_to_share
 from metar.training.launch import PLUGINS, Launch
 from metar.training.parallelism import VLLM_MEMORY_SHARE, Parallelism
+from metar.training.recipes import MAX_IMPORTANCE_WEIGHT, new_sampler, takes_one_pass
 
 # Logits for the whole vocabulary are most of a CPU worker's memory, so its micro-batches are small.
 CPU_MICRO_BATCH_TOKENS = {"bf16": 1024, "fp32": 512}
@@ -27,7 +30,7 @@ def overrides(launch: Launch, ray_init: Mapping[str, object]) -> list[str]:
         _dapo(launch),
         _on_gpus(launch.run, launch.parallelism) if launch.on_gpus else _on_cpu(launch.run),
         _lora(launch.run.lora) if launch.run.lora else {},
-        _skipping(launch) if launch.run.skipping else {},
+        _recipe(launch),
         {"ray_kwargs": {"++ray_init": {**ray_init, "runtime_env": workers}}},
         launch.run.verl,
     ]
@@ -73,7 +76,7 @@ def _dapo(launch: Launch) -> dict[str, Any]:
                 "entropy_coeff": 0,
             },
             "rollout": {
-                "n": run.group_size,
+                "n": run.rollouts_a_group,
                 "temperature": run.temperature,
                 "seed": run.seed,
                 "max_model_len": _sequence_tokens(run),
@@ -112,36 +115,35 @@ def _dapo(launch: Launch) -> dict[str, Any]:
             "default_local_dir": launch.folder,
             "save_freq": run.save_every,
             "resume_mode": "auto",
-            "v1.sampler": {
-                "custom_sampler": {"path": f"pkg://{PLUGINS}.sampler", "name": "BoundedSampler"},
-                "+sampler_kwargs": {
-                    "dynamic_sampling": run.drops_groups,
-                    "batch_size": run.batch_size,
-                    "max_batches": run.max_batches_per_step,
-                    "batches_in_flight": "${algorithm.filter_groups.max_inflight_gen_batches}",
-                    "poll_seconds": 2 if launch.on_gpus else 0.1,
-                    "stop_file": launch.stop_file,
-                    "folder": launch.folder,
-                },
-            },
         },
     }
+
+
+def _recipe(launch: Launch) -> dict[str, Any]:
+    run = launch.run
+    sampling = {
+        "trainer_mode": "metar_asynchronous" if run.is_asynchronous else "metar_synchronous",
+        "sampler.+sampler_kwargs": {
+            "sampler": msgspec.to_builtins(new_sampler(run, launch.on_gpus)),
+            "poll_seconds": 0.5 if launch.on_gpus else 0.1,
+            "stop_file": launch.stop_file,
+            "folder": launch.folder,
+        },
+    }
+    loss = "metar_importance_weighted" if run.is_asynchronous else "metar_on_policy"
+    one_pass = {
+        "algorithm.rollout_correction.bypass_mode": True,
+        "actor_rollout_ref.actor": {"policy_loss.loss_mode": loss, "calculate_entropy": True},
+    }
+    weights = {"rollout_is": "token", "rollout_is_threshold": MAX_IMPORTANCE_WEIGHT}
+    two_passes = {"algorithm.rollout_correction": weights} if run.is_asynchronous else {}
+    return {"trainer.v1": sampling} | (one_pass if takes_one_pass(run) else two_passes)
 
 
 def _lora(lora: Lora) -> dict[str, Any]:
     """The rollouts get merged weights, as the export has, so vLLM needs no LoRA kernels."""
     keys = {"lora_rank": lora.rank, "lora_alpha": lora.alpha or lora.rank, "lora.merge": True}
     return {"actor_rollout_ref.model": keys}
-
-
-def _skipping(launch: Launch) -> dict[str, Any]:
-    step = launch.checkpoints.latest()
-    return {
-        "data": {
-            "custom_cls": {"path": f"pkg://{PLUGINS}.sampler", "name": "SkippingDataset"},
-            "+resumed": launch.checkpoints.at(step) if step else None,
-        }
-    }
 
 
 def _on_gpus(run: Run, parallelism: Parallelism) -> dict[str, Any]:
@@ -153,6 +155,7 @@ def _on_gpus(run: Run, parallelism: Parallelism) -> dict[str, Any]:
             "actor": {
                 "ppo_max_token_len_per_gpu": parallelism.tokens_a_gpu,
                 "entropy_from_logits_with_chunking": True,
+                "entropy_from_logits_chunk_size": 512,
                 "fsdp_config": {
                     "ulysses_sequence_parallel_size": parallelism.sequence_parallel,
                     "param_offload": True,
@@ -193,7 +196,6 @@ def _on_cpu(run: Run) -> dict[str, Any]:
             "rollout": {
                 "name": "metar_cpu",
                 "tensor_model_parallel_size": 1,
-                "calculate_log_probs": False,
             },
         },
     }

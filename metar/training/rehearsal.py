@@ -38,7 +38,9 @@ def rehearse(settings: Settings, run: str, data: Path, output: Path, cores: int)
         *map(str, (real.backbone, python(settings))),
         settings.compute.model_dump(mode="json"),
         settings.backbone(small).chat_template_kwargs,
-        small.model_dump(include={"gpus_per_node", "max_response_tokens", "verl", "lora"}),
+        small.model_dump(
+            include={"gpus_per_node", "max_response_tokens", "verl", "lora", "recipe"}
+        ),
         parallelism,
     ]
     passed = settings.cache.absolute() / "rehearsals" / f"{digest(setting)}.json"
@@ -66,7 +68,7 @@ def small_run(run: Run, parallelism: Parallelism) -> Run:
     changes = {
         **dict.fromkeys(["nodes", "steps"], 1),
         **dict.fromkeys(["batch_size", "group_size"], 2),
-        **dict.fromkeys(["dynamic_sampling", "skipping"], False),
+        "dynamic_sampling": False,
         "gpus_per_node": gpus,
         "sequence_parallel": sequence,
         "tensor_parallel": tensor,

@@ -105,9 +105,9 @@ def _follow(launch: Launch, verl: subprocess.Popen[bytes], ray: Cluster, metrics
         has_hung = watchdog.is_stalled(last_beat(launch.heartbeat))
         for row in read_logs(metrics).filter(pl.col("step") > reported).to_dicts():
             reported = row["step"]
+            right = "" if row["accuracy"] is None else f", {row['accuracy']:.0%} right"
             log.info(
-                f"{run.name}: step {reported} of {run.steps}, "
-                f"{row['accuracy']:.0%} of {row['rollouts']:,} rollouts right"
+                f"{run.name}: step {reported} of {run.steps}, {row['rollouts']:,} rollouts{right}"
             )
             gauges.show(gauge_of(launch.folder, run, reported))
             checkpoints.prune(run.keep_steps)

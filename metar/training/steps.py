@@ -43,7 +43,7 @@ def _sources(run: Run) -> list[object]:
 
 def _data_params(job: Job) -> Params:
     run = _run(job)
-    shaping = run.model_dump(include={"batch_size", "skipping"})
+    shaping = run.model_dump(include={"batch_size", "recipe"})
     shaping["data"] = _sources(run)
     return shaping | prompt_params(job.settings, run.prompt) | tables_params(job.settings, run)
 

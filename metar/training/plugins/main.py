@@ -1,6 +1,8 @@
 """verl's trainer, given its overrides. Hydra's own command line does not start on Python 3.14."""
 
 import sys
+from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,19 @@ def configuration(overrides: list[str]) -> Any:
         return compose("ppo_trainer", overrides)
 
 
-if __name__ == "__main__":
-    from verl.trainer.main_ppo import main
+def main(config: Any, register_trainers: Callable[[], object]) -> None:
+    import ray
+    from verl.trainer.main_ppo import TaskRunnerV1, run_ppo
 
-    main(configuration(sys.argv[1:]))
+    class Runner(TaskRunnerV1.__ray_actor_class__):  # type: ignore[misc, name-defined]
+        """Only this process needs the trainers, which are slow to import."""
+
+        def run(self, config: Any) -> None:
+            register_trainers()
+            super().run(config)
+
+    run_ppo(config, ray.remote(Runner))
+
+
+if __name__ == "__main__":
+    main(configuration(sys.argv[1:]), lambda: import_module("metar.training.plugins.trainer"))

@@ -22,6 +22,17 @@ class Server(vllm_async_server.vLLMHttpServer):  # type: ignore[misc]
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         os.environ["VERL_RAY_JOB_ID"] = CLUSTER  # vLLM's workers name their end of the socket by it
+        self.tokens = 0
+
+    async def generate(self, *arguments: Any, **options: Any) -> Any:
+        output = await super().generate(*arguments, **options)
+        self.tokens += len(output.token_ids)
+        return output
+
+    async def take_token_count(self) -> int:
+        """Only the server sees what an aborted response had cost."""
+        count, self.tokens = self.tokens, 0
+        return count
 
 
 class Replica(vllm_async_server.vLLMReplica):  # type: ignore[misc]
