@@ -10,12 +10,15 @@ from metar.evaluation.benchmark import Score
 class Fault(Enum):
     STRICT_FORMAT = auto()
     """A clear answer counts only in the very form that the prompt asks for."""
+    RULE_UNCHECKED = auto()
     # KOR-Bench
     FIRST_ANSWER = auto()
     ANY_BRACKET = auto()
     SUBSTRING = auto()
     SIGN_IGNORED = auto()
     FLOAT_ARITHMETIC = auto()
+    RUN_TOGETHER = auto()
+    ROW_ORDER = auto()
     # Enigmata
     HAMILTONIAN_NO = auto()
     UNSOLVABLE_BOARD = auto()
@@ -23,7 +26,9 @@ class Fault(Enum):
     ONE_SOLUTION_ONLY = auto()
     STORED_ANSWER_REJECTED = auto()
     EMPTY_LIST = auto()
-    RULE_UNCHECKED = auto()
+    BLANK_MOVES = auto()
+    STORED_ROUTE = auto()
+    STORED_MINES = auto()
 
 
 Faults = frozenset[Fault]

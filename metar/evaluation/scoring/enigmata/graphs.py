@@ -7,6 +7,8 @@ from itertools import pairwise
 from metar.evaluation.scoring.enigmata.attempt import Attempt, Checker, Puzzle, neighbours
 from metar.evaluation.scoring.faults import Fault
 
+ROAD = r"(\d+) meters long from \w+ ([A-Z]) to (\w+) ([A-Z])\b"
+
 
 def hamiltonian(puzzle: Puzzle, attempt: Attempt, is_cycle: bool) -> bool:
     (count,), *pairs = ([*map(int, line.split())] for line in puzzle.question.strip().splitlines())
@@ -38,13 +40,35 @@ def maze(puzzle: Puzzle, attempt: Attempt) -> bool:
 
 
 def navigation(puzzle: Puzzle, attempt: Attempt) -> bool:
-    wanted = "" if puzzle.answer == "we dont need to remove" else puzzle.answer
+    """A stored route may stop short of its goal, or tie with another, so the story decides."""
+    stored = "" if puzzle.answer == "we dont need to remove" else puzzle.answer
+    wanted = _shortest_routes(str(puzzle.meta.get("question")), start=stored[:1])
+    if Fault.STORED_ROUTE in attempt.faults or not wanted:
+        wanted = {stored}
+    elif any(len(route) == 2 for route in wanted):
+        wanted.add("")  # the prompt asks for an empty block when no landmark lies between
     unreadable_is_empty = Fault.RULE_UNCHECKED in attempt.faults
     if unreadable_is_empty and attempt.text.count("```") < 2:
-        return not wanted
+        return "" in wanted
     if re.fullmatch("[A-Z, ]*" if attempt.is_strict else r"[-A-Z,\s>→]*", attempt.block()):
-        return bool(re.sub("[^A-Z]", "", attempt.block()) == wanted)
-    return unreadable_is_empty and not wanted
+        return re.sub("[^A-Z]", "", attempt.block()) in wanted
+    return unreadable_is_empty and "" in wanted
+
+
+def _shortest_routes(story: str, start: str) -> set[str]:
+    """Empty if the story is in other words. Its roads form a tree, and lead away from the start."""
+    roads, goal = re.findall(ROAD, story), re.search(r"nearest (\w+)\?", story)
+    if not (goal and re.search(rf"start point is \w+ {re.escape(start)}\.", story)):
+        return set()
+    routes = [(start, "", 0)]
+    for route, _, length in routes:
+        routes.extend(
+            (route + there, kind, length + int(metres))
+            for metres, here, kind, there in roads
+            if here == route[-1] and there not in route
+        )
+    lengths = {route: length for route, kind, length in routes if kind == goal[1]}
+    return {route for route, length in lengths.items() if length == min(lengths.values())}
 
 
 CHECKERS: dict[str, Checker] = {

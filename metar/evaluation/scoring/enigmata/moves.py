@@ -2,7 +2,7 @@
 
 from itertools import chain, combinations, pairwise
 
-from metar.evaluation.scoring.enigmata.attempt import Attempt, Checker, Puzzle
+from metar.evaluation.scoring.enigmata.attempt import Attempt, Checker, Grid, Puzzle
 from metar.evaluation.scoring.faults import Fault
 
 STEPS = {"L": (0, -1), "R": (0, 1), "U": (-1, 0), "D": (1, 0)}
@@ -11,9 +11,9 @@ NO_PERMUTATION = ("not a valid", "not valid")
 
 
 def sliding_tiles(puzzle: Puzzle, attempt: Attempt) -> bool:
-    """The letters move the blank, as upstream has it, though the prompt speaks of moving tiles."""
+    """The prompt's letters move a tile and upstream's move the blank, so either reading counts."""
     size, tiles = len(puzzle.question), list(chain(*puzzle.question))
-    row, column = divmod(tiles.index(0), size)
+    row = tiles.index(0) // size
     is_stuck = _is_odd([tile for tile in tiles if tile]) != (size % 2 == 0 and row % 2 == 0)
     has_none = puzzle.says("No feasible") or (
         is_stuck and Fault.UNSOLVABLE_BOARD not in attempt.faults
@@ -23,7 +23,17 @@ def sliding_tiles(puzzle: Puzzle, attempt: Attempt) -> bool:
     letters = attempt.block()
     if not attempt.is_strict and set(letters) <= set("lrud, \n"):
         letters = letters.upper()
-    for down, right in (STEPS[letter] for letter in letters if letter in STEPS):
+    steps = [STEPS[letter] for letter in letters if letter in STEPS]
+    return _slides_home(puzzle.question, steps) or (
+        Fault.BLANK_MOVES not in attempt.faults
+        and _slides_home(puzzle.question, [(-down, -right) for down, right in steps])
+    )
+
+
+def _slides_home(board: Grid, steps_of_the_blank: list[tuple[int, int]]) -> bool:
+    size, tiles = len(board), list(chain(*board))
+    row, column = divmod(tiles.index(0), size)
+    for down, right in steps_of_the_blank:
         blank, row, column = row * size + column, row + down, column + right
         if not (0 <= row < size and 0 <= column < size):
             return False
@@ -39,7 +49,8 @@ def rotating_lines(puzzle: Puzzle, attempt: Attempt) -> bool:
     )
     if (claims_none := attempt.says(*NO_SEQUENCE, quoted=True, any_case=True)) or has_none:
         return claims_none and has_none
-    for kind, number, steps in attempt.items(rf"([RC])([1-{size}])(\d)"):
+    lines = "0-9" if Fault.RULE_UNCHECKED in attempt.faults else f"1-{size}"
+    for kind, number, steps in attempt.items(rf"([RC])([{lines}])(\d)"):
         index, turn = int(number) - 1, int(steps) % size
         line = slice(index * size, (index + 1) * size) if kind == "R" else slice(index, None, size)
         tiles[line] = tiles[line][turn:] + tiles[line][:turn]

@@ -5,18 +5,20 @@ from collections.abc import Iterator
 from functools import cache, partial
 from itertools import combinations, takewhile
 
-from scipy.optimize import linear_sum_assignment
+from scipy.optimize import LinearConstraint, linear_sum_assignment, milp
 
 from metar.evaluation.scoring.enigmata.attempt import (
     Attempt,
     Cell,
     Checker,
+    Grid,
     Puzzle,
     board_rows,
     neighbours,
 )
 from metar.evaluation.scoring.faults import Fault
 
+HIDDEN, NO_MINES = -2, "Unable to determine"
 type Marks = tuple[str, ...]
 THREES = [(0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6)]
 
@@ -25,6 +27,14 @@ def same_cells(puzzle: Puzzle, attempt: Attempt, none: list[str]) -> bool:
     if (claims_none := attempt.says(*none, quoted=True)) or puzzle.says(*none):
         return claims_none and puzzle.says(*none)
     return set(attempt.cells()) == set(map(tuple, puzzle.answer))
+
+
+def minesweeper(puzzle: Puzzle, attempt: Attempt) -> bool:
+    """Upstream stores only the mines that are easy to prove, so the board decides."""
+    if Fault.STORED_MINES in attempt.faults or not isinstance(puzzle.meta.get("question"), list):
+        return same_cells(puzzle, attempt, none=[NO_MINES])
+    mines = _certain_mines(puzzle.question)
+    return mines == (set() if attempt.says(NO_MINES, quoted=True) else set(attempt.cells()))
 
 
 def light_up(puzzle: Puzzle, attempt: Attempt) -> bool:
@@ -65,10 +75,14 @@ def campsite(puzzle: Puzzle, attempt: Attempt) -> bool:
         return False
     if Fault.RULE_UNCHECKED in attempt.faults:
         return not any(tents & set(neighbours(tent)) for tent in tents)
-    touch = any(max(abs(a[0] - b[0]), abs(a[1] - b[1])) == 1 for a, b in combinations(tents, 2))
+    touch = any(_touch(*pair) for pair in combinations(tents, 2))
     beside = [[tent in neighbours(tree) for tent in tents] for tree in trees]
     paired = zip(*linear_sum_assignment(beside, maximize=True), strict=True) if tents else ()
-    return not touch and sum(beside[tree][tent] for tree, tent in paired) == len(tents)
+    return (
+        not touch
+        and sum(beside[tree][tent] for tree, tent in paired) == len(tents)
+        and trees == _where(board, "X")
+    )
 
 
 def star_battle(puzzle: Puzzle, attempt: Attempt) -> bool:
@@ -93,6 +107,30 @@ def tic_tac_toe(puzzle: Puzzle, attempt: Attempt) -> bool:
         blocks = [option for option, theirs in threats if _has_won(theirs, _other(player))]
         good = [option for option in options if _has_won(option, player)] or blocks or good
     return after in good
+
+
+def _certain_mines(board: Grid) -> set[Cell]:
+    """Each pass finds the layout that clears most suspects, until none can be cleared."""
+    shown = {(r, c): n for r, row in enumerate(board) for c, n in enumerate(row)}
+    hidden = [cell for cell, n in shown.items() if n == HIDDEN]
+    numbers = {cell: n for cell, n in shown.items() if n != HIDDEN}
+    around = [[_touch(cell, other) for other in hidden] for cell in numbers]
+    counts, suspects = list(numbers.values()), set(hidden)
+    if not (hidden and numbers):
+        return set()
+    fits = LinearConstraint(around, counts, counts)
+    while True:
+        cost = [cell in suspects for cell in hidden]
+        if (layout := milp(cost, integrality=1, bounds=(0, 1), constraints=fits).x) is None:
+            raise ValueError("no layout of mines fits the numbers of a Minesweeper board")
+        mines = {cell for cell, mine in zip(hidden, layout, strict=True) if round(mine)}
+        if suspects <= mines:
+            return suspects
+        suspects &= mines
+
+
+def _touch(one: Cell, other: Cell) -> bool:
+    return max(abs(one[0] - other[0]), abs(one[1] - other[1])) == 1
 
 
 @cache
@@ -134,7 +172,7 @@ CHECKERS: dict[str, Checker] = {
     "hitori": partial(same_cells, none=["No valid solution"]),
     "kakurasu": partial(same_cells, none=["No valid solution", "无有效解决方案"]),
     "light_up": light_up,
-    "minesweeper": partial(same_cells, none=["Unable to determine"]),
+    "minesweeper": minesweeper,
     "star_battle": star_battle,
     "tic_tac_toe": tic_tac_toe,
 }
