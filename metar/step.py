@@ -39,6 +39,8 @@ class Work(NamedTuple):
     guess: float
     gpus: int = 0
     """That one job uses for them."""
+    basis: str = ""
+    """Of the guess."""
 
     @property
     def total(self) -> float:

@@ -11,9 +11,8 @@ from support.benchmarks import write_made_up
 from support.tiny_model import riddles_about, train_tiny
 
 from metar.cluster.ray import ray_cluster
-from metar.files import read_json
+from metar.training.accounting import GROUP_KINDS
 from metar.training.rollouts import read_kept_groups
-from metar.training.skipping import History
 
 pytestmark = pytest.mark.xdist_group("ray")  # one at a time, for their memory
 
@@ -41,7 +40,7 @@ def test_training_raises_accuracy_and_is_not_repeated(study):
     assert (backbone[0], trained[0]) == ("tiny", "trained")
     assert 35 < float(backbone[1]) < 65 < float(trained[1])
 
-    kinds = [f"{kind}_rollouts" for kind in ("trained", "all_right", "all_wrong", "surplus")]
+    kinds = [f"{kind}_rollouts" for kind in GROUP_KINDS]
     assert metrics[kinds].sum_horizontal().to_list() == metrics["rollouts"].to_list()
     assert (metrics["trained_tokens"] == 16 * metrics["response_length"]).all()
 
@@ -71,7 +70,7 @@ def test_training_raises_accuracy_and_is_not_repeated(study):
 
 
 @pytest.mark.slow
-def test_a_run_with_skipping_is_carried_on_and_reported_beside_its_control(study, tiny_model):
+def test_an_asynchronous_run_is_carried_on_and_reported_beside_its_control(study, tiny_model):
     riddles_about(study, "cats")
     with (study.folder / "riddles.csv").open("a") as file:
         file.write("\nm m m,owl,\nn n n,owl,\no o o,dog,")
@@ -83,7 +82,7 @@ def test_a_run_with_skipping_is_carried_on_and_reported_beside_its_control(study
         "test_every": 2,
         "runs": [run],
     }
-    study.config["training"] |= {"skipping": True, "loggers": ["tensorboard", "wandb"]}
+    study.config["training"] |= {"recipe": "async", "loggers": ["tensorboard", "wandb"]}
     study.config["benchmarks"] |= write_made_up(study.folder)
     study.set("evaluation.benchmarks", ["riddles", "gpqa"])
     study.set("benchmarks.riddles.repeats", 2)
@@ -106,8 +105,7 @@ def test_a_run_with_skipping_is_carried_on_and_reported_beside_its_control(study
     ]
     trained = [step for step, group in read_kept_groups(folder, 4) if group.kind == "trained"]
     assert trained == [1, 1, 2, 2, 3, 3, 4, 4]
-    history = read_json(folder / "global_step_4/skipping.json", History)
-    assert history.overall.groups == pytest.approx(1 + metrics["rollouts"].sum() / 4, rel=0.05)
+    assert 0 <= metrics["carried_tokens"].min() < metrics["carried_tokens"].max() <= 8 * 4 * 6
     assert list(folder.glob("tensorboard/events*")) and list(folder.glob("wandb/offline-run-*"))
 
     control = study.table("training/format/metrics.parquet")

@@ -32,9 +32,6 @@ class Checkpoints:
     def at(self, step: int) -> Path:
         return self.folder / f"global_step_{step}"
 
-    def sampler_file(self, step: int) -> Path:
-        return self.at(step) / "sampler.json"
-
     def export_log(self, step: int) -> Path:
         return self.folder / f"export-{step}.log"
 

@@ -5,11 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 
-import msgspec
 import polars as pl
 
 from metar.config import Run
-from metar.files import read_json, write_json
 from metar.gauges import Gauge
 from metar.training.accounting import COUNTS
 
@@ -36,11 +34,6 @@ COLUMNS = {
     **{f"seconds_{part}": f"timing_s/{timer}" for part, timer in TIMERS.items()},
 }
 STEPS_TO_TIME = 10  # the latest, since responses grow
-
-
-class _Size(msgspec.Struct):
-    backbone: str
-    gpus_a_rollout: float
 
 
 def next_log(folder: Path) -> Path:
@@ -89,21 +82,6 @@ def gauge_of(folder: Path, run: Run, step: int) -> Gauge:
         accuracy=recent["accuracy"][-1] if len(recent) else None,
         held_out=read_held_out(folder).filter(so_far).select("step", "accuracy").rows(),
     )
-
-
-def note_size(folder: Path, backbone: str, run: Run) -> None:
-    gpus_a_rollout = run.nodes * run.gpus_per_node / (run.batch_size * run.group_size)
-    write_json(_Size(backbone, gpus_a_rollout), folder / "size.json")
-
-
-def gpu_seconds_per_rollout(cache: Path, backbone: str) -> float | None:
-    """For each rollout trained on, in the latest run of that backbone that has made a step."""
-    files = sorted(cache.glob("checkpoints/*/*/size.json"), key=lambda path: -path.stat().st_mtime)
-    for file in files:
-        size = read_json(file, _Size)
-        if size.backbone == backbone and len(seconds := read_metrics(file.parent)["seconds"]):
-            return size.gpus_a_rollout * float(seconds.sum()) / len(seconds)
-    return None
 
 
 def _logs(folder: Path) -> list[Path]:

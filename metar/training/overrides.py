@@ -16,7 +16,8 @@ from metar.step import language_params
 from metar.training.feasibility import PACKED_ATTENTION, helpers, riddles_to_share
 from metar.training.launch import PLUGINS, Launch
 from metar.training.parallelism import VLLM_MEMORY_SHARE, Parallelism
-from metar.training.recipes import MAX_IMPORTANCE_WEIGHT, new_sampler, takes_one_pass
+from metar.training.recipes import new_sampler, takes_one_pass
+from metar.training.sampling import MAX_IMPORTANCE_WEIGHT
 
 # Logits for the whole vocabulary are most of a CPU worker's memory, so its micro-batches are small.
 CPU_MICRO_BATCH_TOKENS = {"bf16": 1024, "fp32": 512}

@@ -74,7 +74,7 @@ def choose_parallelism(shape: Shape, run: Run, gpu_memory_gb: float) -> Parallel
     tensor_parallel = choose(
         "tensor_parallel",
         [n for n in splits if not (run.gpus_per_node % n and n % run.gpus_per_node)],
-        shape.served_bytes + run.rollouts_a_group * cached,
+        shape.served_bytes + run.group_size * cached,
         shape.served_bytes + cached,
         memory * (share if isinstance(share, float) else VLLM_MEMORY_SHARE),
     )

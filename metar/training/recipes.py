@@ -4,7 +4,6 @@ from metar.config import Run, verl_keys
 from metar.training.retries import Retries
 from metar.training.sampling import InOrder, Options, Streaming
 
-MAX_IMPORTANCE_WEIGHT = 2.0
 MARGIN = 2.5
 WINDOW_BATCHES = {"async": 2, "fast": 4}
 MAX_BATCHES_IN_FLIGHT = 8

@@ -17,13 +17,14 @@ from metar.cluster.watchdog import Watchdog
 from metar.config import Settings
 from metar.errors import MetarError
 from metar.files import write_json, write_parquet
+from metar.models.shape import read_shape
 from metar.models.weights import folder_of
 from metar.training.checkpoints import FinalCheckpoint, link_older_name
+from metar.training.estimate import note_plan
 from metar.training.launch import PLUGINS, Launch
 from metar.training.metrics import (
     gauge_of,
     next_log,
-    note_size,
     read_held_out,
     read_logs,
     read_metrics,
@@ -55,7 +56,7 @@ def train(
     if not checkpoints.has(entry.steps):
         folder_of(settings, entry.backbone, to_load=True)
         if launch.on_gpus:
-            note_size(launch.folder, settings.backbone(entry).source, entry)
+            note_plan(launch.folder, settings, entry, read_shape(launch.backbone))
         advice = "Lower training.save_every, or raise compute.training_hours."
         with requeue_before_time_limit(checkpoints.latest, advice):
             run_verl(launch, cores)

@@ -13,6 +13,8 @@ import msgspec
 from metar.training.accounting import Group, account, accuracies, total
 from metar.training.retries import Retries, Try
 
+SAVED_AS = "sampler.json"  # in each checkpoint
+MAX_IMPORTANCE_WEIGHT = 2.0  # of a token that older weights wrote
 MAX_AGE = 8  # the steps that a group may span, as in verl
 FIRST_MIXED_SHARE, FIRST_GROUPS = 0.5, 4  # a guess, and the groups that it is worth
 FADING = 0.7  # of what earlier steps say about the share of mixed groups, at each step

@@ -12,7 +12,7 @@ from metar.errors import MetarError
 from metar.languages import language_notes, language_packages
 from metar.models.preview import serving_problems
 from metar.models.shape import Shape
-from metar.models.steps import preview_of, prompt_params, relative_size, weights_bytes
+from metar.models.steps import preview_of, prompt_params, weights_bytes
 from metar.riddles.dataset import read_riddles, with_splits
 from metar.riddles.difficulty import Shares, probe_of
 from metar.riddles.history import read_dataset
@@ -20,13 +20,14 @@ from metar.riddles.steps import import_params, import_problems
 from metar.step import Job, Params, Step, Work, failure_of, language_params
 from metar.tables.questions import question_table_params, read_items
 from metar.training.checkpoints import current_checkpoints, is_finished, recipe_of, steps_saved
+from metar.training.estimate import work_of
 from metar.training.feasibility import host_bytes, infeasible_settings, refused_keys
-from metar.training.metrics import gpu_seconds_per_rollout
 
+RETIRED = (
+    "`recipe: skipping` only finds a run that was finished with it. Lower `steps` to the last one "
+    "saved, or choose another recipe, which trains from the start"
+)
 GB = 1000 * 2**20  # as `compute` counts it: a thousand of SLURM's megabytes
-GPU_SECONDS_PER_ROLLOUT_TOKEN = 30 / 32768  # of the cap, with the dropped rollouts and the update
-# For a token, where a probe has counted them. The first includes the wait for the longest response.
-GPU_SECONDS_TO_GENERATE, GPU_SECONDS_TO_UPDATE = 1.5e-3, 0.6e-3
 CHECKPOINT_TO_MODEL_SIZE = 6  # float32 weights and two moments, to bfloat16 weights
 LORA_CHECKPOINT_TO_MODEL_SIZE = 2
 
@@ -103,19 +104,10 @@ def _work_left(job: Job) -> Work:
     has_data = job.has(paths.TRAINING_DATA, run=run.name)
     is_known = has_data and job.has(paths.WEIGHTS, model=run.backbone)
     steps = run.steps - (steps_saved(settings, run) if is_known else 0)
-    name, trained = f"{run.name}, {steps:,} steps", steps * run.batch_size * run.group_size
-    seconds = GPU_SECONDS_PER_ROLLOUT_TOKEN * run.max_response_tokens
-    if probe := _probe(job, run):
-        drawn = 1 / max(probe.mixed, 1 / run.max_batches_per_step) if run.drops_groups else 1
-        seconds = probe.tokens * (drawn * GPU_SECONDS_TO_GENERATE + GPU_SECONDS_TO_UPDATE)
-        name += f", {drawn * trained:,.0f} rollouts of {probe.tokens:,.0f} tokens by the probe"
-    return Work(
-        name,
-        trained,
-        gpu_seconds_per_rollout(settings.cache, settings.backbone(run).source),
-        seconds * relative_size(job, run.backbone),
-        run.nodes * run.gpus_per_node,
-    )
+    shape = None
+    with suppress(MetarError):  # the checks say why it cannot be read
+        shape = model.shape if (model := preview_of(job, run.backbone)) else None
+    return work_of(settings, run, steps, shape, _probe(job, run))
 
 
 def _probe(job: Job, run: Run) -> Shares | None:
@@ -151,6 +143,8 @@ def _training_problems(job: Job) -> Iterator[str]:
     settings, run = job.settings, _run(job)
     if is_finished(settings, run):
         return
+    if run.recipe == "skipping":
+        yield f"{run.name}: {RETIRED}"
     with suppress(MetarError):  # an unreadable file is reported in its own place
         yield from _of_batch(job, run)
     if model := preview_of(job, run.backbone):

@@ -77,8 +77,7 @@ class Estimate:
             return f"It needs no GPU. On the CPU: {'; '.join(part.name for part in parts)}"
         lines = [f"It should take about {sum(p.total for p in parts) / 3600:,.0f} GPU hours:"]
         for part in parts:
-            guessed = f"a guess at {part.guess:.3g} GPU-seconds a response"
-            basis = guessed if part.measured is None else "going by a measured run"
+            basis = part.basis if part.measured is None else "going by a measured run"
             lines.append(f"{part.name}: {part.total / 3600:,.1f}, {basis}")
         return "\n  - ".join(lines)
 
@@ -109,4 +108,5 @@ class Estimate:
                     GPU_SECONDS_PER_REPLY * relative_size(job, name),
                     entry.gpus * entry.replicas,
                 )
-                yield Work(f"{replies:,} replies of {name}", replies, measured, guess, gpus)
+                basis = f"a guess at {guess:.3g} GPU-seconds a response"
+                yield Work(f"{replies:,} replies of {name}", replies, measured, guess, gpus, basis)

@@ -15,7 +15,7 @@ RUN = load_settings(Path(__file__).parents[2] / "config.yaml", {}).runs["qwen3-8
 
 
 class Greso:
-    """The rule and constants of GRESO (arXiv:2506.02177), choosing the riddles for verl's buffer."""
+    """The rule and constants of GRESO (arXiv:2506.02177). It chooses riddles for verl's buffer."""
 
     def __init__(self, riddles):
         self.passes, self.random, self.streaks, self.seen = riddles.passes(), riddles.random, {}, []

@@ -12,7 +12,7 @@ from torch import Tensor
 from verl.trainer.ppo.core_algos import compute_policy_loss_vanilla, register_policy_loss
 from verl.utils import torch_functional
 
-from metar.training.recipes import MAX_IMPORTANCE_WEIGHT
+from metar.training.sampling import MAX_IMPORTANCE_WEIGHT
 
 
 def loss(

@@ -17,9 +17,8 @@ from verl.workers.rollout.llm_server import LLMServerClient
 
 from metar.files import read_json, write_json
 from metar.training.accounting import total
-from metar.training.checkpoints import Checkpoints
 from metar.training.plugins.buffer import Buffer
-from metar.training.sampling import InOrder, Streaming
+from metar.training.sampling import SAVED_AS, InOrder, Streaming
 
 # What the one-pass loss reports, by the names that verl's separate pass gives it.
 USUAL_NAMES = {
@@ -36,9 +35,8 @@ class Trainer(PPOTrainerColocateAsync):  # type: ignore[misc]
     def on_init_end(self) -> None:
         super().on_init_end()
         options = self.config.trainer.v1.sampler.sampler_kwargs
-        self.checkpoints = Checkpoints(Path(options.folder))
         self.sampler = msgspec.convert(OmegaConf.to_container(options.sampler), InOrder | Streaming)
-        if (saved := self.checkpoints.sampler_file(self.global_steps)).exists():
+        if (saved := self._sampler_file()).exists():
             limits = self.sampler.options  # which may have been raised since
             self.sampler = read_json(saved, type(self.sampler))
             self.sampler.options = limits
@@ -66,8 +64,12 @@ class Trainer(PPOTrainerColocateAsync):  # type: ignore[misc]
         counts["rollouts"] = total(counts, "rollouts")
         metrics |= {f"metar/{name}": value for name, value in counts.items()}
         metrics |= {usual: metrics[name] for name, usual in USUAL_NAMES.items() if name in metrics}
-        write_json(self.sampler, self.checkpoints.sampler_file(self.global_steps))
+        write_json(self.sampler, self._sampler_file())
         return batch
+
+    def _sampler_file(self) -> Path:
+        folder = self.config.trainer.default_local_dir
+        return Path(folder, f"global_step_{self.global_steps}", SAVED_AS)
 
     def _batches(self) -> Iterator[Any]:
         dataset, riddles = self.train_dataset, self._riddles()
