@@ -2,7 +2,7 @@ PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
-.PHONY: install cpu gpu demo test test-vllm test-cluster test-slow test-faults test-gpu test-gpu-stack perf-rollouts check format
+.PHONY: install cpu gpu demo test test-vllm test-cluster test-slow test-faults test-gpu test-gpu-stack perf-training check format
 
 install: .venv/.base  ## enough for Wikidata, endpoints, planning, and a cluster's login host
 cpu: .venv/.cpu       ## and local weights and training on a CPU
@@ -34,8 +34,8 @@ test-gpu: cpu .venv/.dev  ## on a machine with an NVIDIA GPU
 test-gpu-stack: cpu .venv/.dev
 	$(BIN)/pytest -m gpu_stack
 
-perf-rollouts: cpu
-	$(BIN)/python perf/rollouts.py
+perf-training: cpu  ## accuracy and GPU hours of each recipe. Stop it at any time, and it resumes
+	$(BIN)/python perf/training/benchmark.py
 
 check: cpu .venv/.dev
 	$(BIN)/ruff check .

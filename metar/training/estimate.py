@@ -15,7 +15,7 @@ from metar.step import Work
 from metar.training.hardware import QWEN3_8B, Server
 from metar.training.metrics import read_metrics
 from metar.training.parallelism import VLLM_MEMORY_SHARE, choose_parallelism
-from metar.training.timing import DRAWS, Plan, Responses
+from metar.training.timing import ASSUMED_MIXED, DRAWS, Plan, Responses
 
 
 class _Planned(msgspec.Struct):
@@ -59,9 +59,8 @@ def work_of(
         f"{responses.tokens:,.0f} tokens {source}"
     )
     basis = f"modelled for the `{plan.recipe}` recipe on {plan.gpus} A100s"
-    return Work(
-        name, steps * plan.rollouts, slowness and slowness * seconds, seconds, plan.gpus, basis
-    )
+    scaled = slowness * seconds if slowness else None
+    return Work(name, steps * plan.rollouts, scaled, seconds, plan.gpus, basis)
 
 
 def _measured(settings: Settings, run: Run) -> tuple[Responses, float] | None:
@@ -75,8 +74,6 @@ def _measured(settings: Settings, run: Run) -> tuple[Responses, float] | None:
             means = steps.select(pl.mean("response_length", "rollouts", "seconds"))
             (tokens, rollouts, seconds), plan = means.row(0), planned.plan
             mixed = DRAWS[plan.recipe] * plan.rollouts / rollouts
-            responses = Responses(
-                tokens, mixed if plan.drops_groups else Responses.assumed(run).mixed
-            )
+            responses = Responses(tokens, mixed if plan.drops_groups else ASSUMED_MIXED)
             return responses, seconds / plan.seconds(responses)
     return None

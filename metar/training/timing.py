@@ -76,21 +76,15 @@ class Plan(NamedTuple):
         at_once = min(hardware.MAX_SEQUENCES, max(1, server.cached_tokens / context))
         rarest = NormalDist().inv_cdf(1 - 1 / (1 + self.generated(responses)))
         longest = min(self.max_tokens, median * math.exp(LENGTH_SPREAD * rarest))
-        reading = tokens * context * server.seconds_to_read_a_token
+        reading, prefill = tokens * context * server.seconds_to_read_a_token, 0.0
         if window := WINDOW_BATCHES.get(self.recipe):
             at_once = min(at_once, RUNNING_SHARE * window * self.rollouts / servers)
-            prefill = at_once * context * server.seconds_to_compute
-            return (
-                reading + prefill + self._decoding(max(tokens / at_once, longest / MAX_AGE), tokens)
-            )
-        return reading + self._decoding(max(tokens / at_once, longest), tokens)
-
-    def _decoding(self, iterations: float, tokens: float) -> float:
-        server = self.server
+            prefill, longest = at_once * context * server.seconds_to_compute, longest / MAX_AGE
+        iterations = max(tokens / at_once, longest)
         weights = max(
             iterations * server.seconds_to_read_weights, tokens * server.seconds_to_compute
         )
-        return reading + iterations * hardware.SECONDS_AN_ITERATION + weights
+        return prefill + reading + weights + iterations * hardware.SECONDS_AN_ITERATION
 
     def _lengths(self, median: float) -> list[float]:
         return [min(self.max_tokens, median * math.exp(LENGTH_SPREAD * z)) for z in QUANTILES]

@@ -55,7 +55,7 @@ def train(cluster, run, steps):
             cluster.abort()
 
 
-def model(recipe, mean_tokens, steps, seed=0, nodes=RUN.nodes):
+def model(mean_tokens, recipe, steps, nodes, seed=0):
     run = RUN if recipe in ("plain", "greso") else RUN.model_copy(update={"recipe": recipe})
     riddles = Riddles(mean_tokens, seed)
     cluster = Cluster(riddles, nodes * run.gpus_per_node, run.rollouts_a_group)
@@ -66,6 +66,7 @@ def model(recipe, mean_tokens, steps, seed=0, nodes=RUN.nodes):
         train(cluster, run, steps)
     return {
         **{"workload": str(mean_tokens), "recipe": recipe, "seed": seed, "steps": steps},
+        "nodes": nodes,
         "generated_tokens": round(cluster.generated_tokens),
         "trained_tokens": cluster.trained_tokens,
         "gpu_hours": cluster.gpus * cluster.seconds / 3600,

@@ -94,8 +94,11 @@ def curve(folder, name, recipe, seed):
         model.load_state_dict({key: weight.to_local() for key, weight in weights.items()})
         accuracy = workloads.accuracy(model, riddles, WORKLOADS[name].max_tokens)
         counts = so_far.select(
-            pl.sum("^(generated|trained)_tokens$", "^.*rollouts$"), pl.mean("age")
-        )
+            pl.sum("generated_tokens", "trained_tokens"),
+            aborted_share=pl.sum("aborted_rollouts") / pl.sum("rollouts"),
+            resumed_share=pl.sum("resumed_rollouts") / pl.sum("rollouts"),
+            age=pl.mean("age"),
+        ).fill_nan(0)
         run = {"workload": name, "recipe": recipe, "seed": seed, "steps": step}
         rows.append(run | {"accuracy": 100 * accuracy} | counts.row(0, named=True))
     return rows
