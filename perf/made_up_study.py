@@ -122,7 +122,8 @@ def write_training(settings):
             1 + 0 * steps,
             dropped * (0.5 + steps / 90),
             dropped * (0.9 - steps / 400),
-            dropped * abs(noise(0.3, 0.1, run.steps)),
+            dropped * abs(noise(0.1, 0.05, run.steps)),
+            dropped * abs(noise(0.2, 0.1, run.steps)),
         ]
         counts = {
             f"{kind}_rollouts": (batch * share).astype(int)

@@ -47,7 +47,8 @@ def save(checkpoints, *steps):
         ("loggers", ["wandb"], True),
         ("test_every", 1, True),
         ("seed", 1, False),
-        ("skipping", True, False),
+        ("recipe", "async", False),
+        ("recipe", "fast", False),
         ("verl", {"a": 1}, False),
         ("verl", {"trainer": {"rollout_data_dir": "dumps"}}, True),
         ("verl", {"actor_rollout_ref.rollout.gpu_memory_utilization": 0.6}, True),
@@ -113,6 +114,22 @@ def test_a_run_that_was_hashed_with_a_logging_key_is_found_with_it_and_then_with
     assert own(study).latest() == 6
 
 
+def test_a_run_that_was_finished_with_skipping_is_found_but_not_trained_on(study):
+    recipe = study.settings.runs["trained"].fingerprint() | {"skipping": True}
+    identity = read_manifest(study.settings, "tiny").identity
+    name = digest([[recipe, "cpu", "normalised", identity], ROWS])
+    save(Checkpoints(study.settings.cache / "checkpoints/trained" / name), 6)
+    study.set("training.recipe", "skipping")
+
+    def problems():
+        job = study.job("train", run="trained")
+        return "\n".join(job.step.problems(job))
+
+    assert own(study).latest() == 6 and not problems()
+    study.config["training"]["runs"][0]["steps"] = 7
+    assert "only finds a run that was finished with it" in problems()
+
+
 def test_a_finished_run_keeps_a_key_that_is_now_refused_unless_it_is_lora(study):
     stored_by_0_2_1(study, {"trainer.v1.trainer_mode": "colocate_async"})
     assert own(study).latest() == 6
@@ -127,7 +144,7 @@ def test_a_finished_run_keeps_a_key_that_is_now_refused_unless_it_is_lora(study)
     [
         ({"actor_rollout_ref": {"model": {"lora_rank": 8}}}, "set `lora` instead"),
         ({"++actor_rollout_ref.model.lora": {"rank": 8}}, "set `lora` instead"),
-        ({"trainer.v1.trainer_mode": "colocate_async"}, "asynchronous training"),
+        ({"trainer.v1.trainer_mode": "colocate_async"}, "set `recipe` instead"),
         ({"actor_rollout_ref.model.use_fused_kernels": True}, "long update has not hung"),
         ({"trainer.use_v1": False}, "own sampler"),
         ({"trainer.total_training_steps": 2}, "set the run's `steps` instead"),

@@ -139,7 +139,11 @@ def test_a_key_given_twice_is_refused(tmp_path):
     [
         ({"keep_steps": [7]}, "never saves step 7"),
         ({"keep_steps": [15]}, "never saves step 15"),
-        ({"skipping": True, "dynamic_sampling": False}, "needs `dynamic_sampling`"),
+        ({"skipping": True}, "`recipe` has replaced `skipping`"),
+        (
+            {"recipe": "fast", "verl": {"actor_rollout_ref.rollout.calculate_log_probs": False}},
+            "importance weights need",
+        ),
         ({"control": "literal", "data": "a.csv"}, "cannot have `data`"),
         ({"control": "random"}, "'literal' or 'format_only'"),
     ],

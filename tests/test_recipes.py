@@ -1,11 +1,9 @@
 """Each recipe in real verl, on responses of any length up to hundreds of tokens."""
 
 import json
-import os
-import signal
 import subprocess
+from contextlib import suppress
 
-import polars as pl
 import psutil
 import pytest
 from support import tiny_model
@@ -14,12 +12,13 @@ from support.slurm_cluster import wait_until
 
 from metar.training.accounting import GROUP_KINDS
 from metar.training.checkpoints import Checkpoints
+from metar.training.metrics import read_metrics
 from metar.training.sampling import SAVED_AS
 
 pytestmark = pytest.mark.xdist_group("ray")
 
 METRICS = "results/training/trained/metrics.parquet"
-BATCH, GROUP = 4, 8
+STEPS, BATCH, GROUP = 10, 4, 8
 
 
 @pytest.fixture
@@ -40,8 +39,8 @@ def study(study):
         "group_size": GROUP,
         "max_prompt_tokens": 128,
         "max_response_tokens": 200,
-        "save_every": 2,
-        "runs": [{"name": "trained", "backbone": "tiny", "steps": 8, "data": data}],
+        "save_every": 1,
+        "runs": [{"name": "trained", "backbone": "tiny", "steps": STEPS, "data": data}],
     }
     return study
 
@@ -53,7 +52,7 @@ def total(metrics, unit):
 def check_the_account(metrics, recipe):
     """The servers count tokens as they write them, and the sampler as their groups are used."""
     size = GROUP // 4 if recipe == "fast" else GROUP
-    assert metrics["step"].to_list() == list(range(1, 9))
+    assert metrics["step"].to_list() == list(range(1, STEPS + 1))
     assert set(metrics["trained_rollouts"]) == {BATCH * size}
     assert (total(metrics, "rollouts") == metrics["rollouts"]).all()
     unused = metrics["generated_tokens"].cum_sum() - total(metrics, "tokens").cum_sum()
@@ -80,30 +79,37 @@ def test_a_killed_run_resumes_and_every_token_is_counted_once(study, recipe):
         folders = study.folder.glob("cache/checkpoints/trained/*")
         return next((each for each in map(Checkpoints, folders) if each.latest()), None)
 
+    def state(step):
+        return json.loads((saved().at(step) / SAVED_AS).read_text())
+
+    def has_work_to_lose():
+        if not (saved() and (step := saved().latest()) > 1):
+            return False
+        tries = [number for (_, number), _ in state(step).get("in_flight", {}).values()]
+        return max(tries, default=0) >= {"paper": 0, "async": 1, "fast": 2}[recipe]
+
     with subprocess.Popen(study.command(METRICS), env=study.environment) as snakemake:
-        wait_until(lambda: snakemake.poll() is not None or saved(), seconds=600)
-        wait_until(lambda: saved().latest() > 2 or saved().at(3).exists())
-        for process in [snakemake, *psutil.Process(snakemake.pid).children(recursive=True)]:
-            os.kill(process.pid, signal.SIGKILL)
+        wait_until(lambda: snakemake.poll() is not None or has_work_to_lose(), 600, pause=0.05)
+        step = saved().latest()
+        wait_until(lambda: len(read_metrics(saved().folder)) >= step, pause=0.05)
+        for process in [*psutil.Process(snakemake.pid).children(recursive=True), snakemake]:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
     step = saved().latest()
-    before = json.loads((saved().at(step) / SAVED_AS).read_text())
+    unfinished = len(state(step).get("in_flight", {}))
     study.run("--unlock")
     assert f"starting verl at step {step}" in study.run(METRICS, "--rerun-incomplete")
-    assert step < 8
+    assert step < STEPS
 
     metrics = study.table("training/trained/metrics.parquet")
     check_the_account(metrics, recipe)
-    after = json.loads((saved().at(8) / SAVED_AS).read_text())
-    size, held = (
-        after["options"]["group_size"],
-        [after.get(k, {}) for k in ("in_flight", "finished")],
-    )
-    begun_again = metrics["aborted_rollouts"].sum() * (recipe != "paper")
-    assert metrics["rollouts"].sum() - begun_again == size * (after["drawn"] - sum(map(len, held)))
-    if recipe != "paper":
-        assert metrics.filter(pl.col("aborted_rollouts") > 0)["step"].to_list() == [step + 1]
-    if recipe == "fast":  # the riddles that no response is short enough for
-        assert max(tried[1] for tried, _ in before["in_flight"].values()) > 1
+    after, aborted = state(STEPS), metrics["aborted_rollouts"]
+    size = after["options"]["group_size"]
+    settled = after["drawn"] - len(after.get("in_flight", {})) - len(after.get("finished", {}))
+    begun_again = 0 if recipe == "paper" else aborted.sum()
+    assert metrics["rollouts"].sum() == size * settled + begun_again
+    assert begun_again in (0, aborted[step]) and begun_again <= size * unfinished
+    if recipe == "fast":  # no response is short enough for these riddles
         assert after["retries"]["last_rest"].keys() >= {"0", "3", "6", "9"}
 
 

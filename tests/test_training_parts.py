@@ -16,6 +16,7 @@ from omegaconf import OmegaConf
 from support.shapes import write_shape
 from support.study import settings_with
 from verl.trainer.ppo import core_algos
+from verl.trainer.ppo.rollout_corr_helper import compute_rollout_correction_and_rejection_mask
 from verl.utils.config import omega_conf_to_dataclass, validate_config
 
 from metar.config import verl_keys
@@ -25,6 +26,7 @@ from metar.training.launch import Launch
 from metar.training.metrics import COLUMNS, next_log, read_metrics
 from metar.training.overrides import overrides
 from metar.training.parallelism import Parallelism
+from metar.training.plugins import one_pass  # noqa: F401  (it registers the losses)
 from metar.training.plugins import validate_config as config_check
 from metar.training.plugins.reward import reward
 from metar.training.rehearsal import small_run
@@ -32,6 +34,7 @@ from metar.training.rollouts import GroupKeeper, KeptGroup, read_kept_groups
 
 SETTINGS = settings_with(compute={"device": "cuda"})
 RUNS = SETTINGS.training.runs
+TWO_UPDATES = {"actor_rollout_ref.actor.ppo_mini_batch_size": 128}
 
 
 @pytest.fixture
@@ -78,7 +81,7 @@ def test_a_runs_own_keys_reach_verl_and_the_sampler(composed):
     assert config.actor_rollout_ref.actor.optim.lr == 0.5
     engine = config.actor_rollout_ref.rollout.engine_kwargs.vllm
     assert (engine.x, engine.compilation_config.pass_config.fuse_allreduce_rms) == ([1], False)
-    assert config.trainer.v1.sampler.sampler_kwargs.batches_in_flight == 3
+    assert config.trainer.v1.sampler.sampler_kwargs.sampler.options.max_in_flight == 3 * 256
     assert config.trainer.logger == ["console", "file", "wandb"]
 
 
@@ -145,6 +148,7 @@ def test_every_pattern_of_keys_names_one_that_verl_has(composed):
     tables = (
         verl_keys.LOGGING,
         verl_keys.SPEED_AND_MEMORY,
+        verl_keys.NEEDING_OLD_LOG_PROBS,
         verl_keys.SETTING_FOR,
         verl_keys.REASON_AGAINST,
     )
@@ -153,7 +157,8 @@ def test_every_pattern_of_keys_names_one_that_verl_has(composed):
 
 
 def test_verls_advantage_and_loss_are_the_papers_equation_6(composed):
-    config, random = composed(RUNS[0]), torch.Generator().manual_seed(0)
+    config = composed(RUNS[0].model_copy(update={"verl": TWO_UPDATES}))
+    random = torch.Generator().manual_seed(0)
     actor, rewards, groups = config.actor_rollout_ref.actor, [1, 0, 0, 0, 1, 1, 0, 1], "aaaabbbb"
     lengths = torch.tensor([3, 6, 1, 4, 2, 5, 6, 2])
     mask = (torch.arange(6) < lengths[:, None]).float()
@@ -178,6 +183,39 @@ def test_verls_advantage_and_loss_are_the_papers_equation_6(composed):
         for ratio in (new - old)[i, :length].exp().tolist():
             objective += min(ratio * advantage, min(max(ratio, 1 - 0.2), 1 + 0.28) * advantage)
     assert -loss.item() == pytest.approx(objective / lengths.sum().item(), abs=1e-6)
+
+
+@pytest.mark.parametrize("recipe", ["paper", "async", "fast"])
+def test_one_pass_has_the_gradient_of_verls_two(composed, recipe):
+    one, two = (
+        composed(RUNS[0].model_copy(update={"recipe": recipe, "verl": keys}))
+        for keys in ({}, TWO_UPDATES)
+    )
+    corrections = [config.algorithm.rollout_correction for config in (one, two)]
+    assert [correction.bypass_mode for correction in corrections] == [True, False]
+    assert one.actor_rollout_ref.rollout.n == (4 if recipe == "fast" else 16)
+    random = torch.Generator().manual_seed(0)
+    sampled, now, advantages = -3 * torch.rand(3, 8, 6, generator=random)
+    mask = torch.arange(6) < torch.tensor([3, 6, 1, 4, 2, 5, 6, 2])[:, None]
+    weights, _, _ = compute_rollout_correction_and_rejection_mask(
+        now, sampled, mask.float(), corrections[1].rollout_is, corrections[1].rollout_is_threshold
+    )
+    assert (weights is None) == (recipe == "paper")
+
+    def gradient(config, old, weights):
+        actor, log_prob = config.actor_rollout_ref.actor, now.clone().requires_grad_()
+        loss, _ = core_algos.get_policy_loss_fn(actor.policy_loss.loss_mode)(
+            old_log_prob=old,
+            log_prob=log_prob,
+            advantages=advantages + 1.5,
+            response_mask=mask,
+            loss_agg_mode=actor.loss_agg_mode,
+            config=omega_conf_to_dataclass(actor),
+            rollout_is_weights=None if weights is None else weights.batch["rollout_is_weights"],
+        )
+        return torch.autograd.grad(loss, log_prob)[0]
+
+    torch.testing.assert_close(gradient(one, sampled, None), gradient(two, now, weights))
 
 
 @pytest.mark.parametrize(

@@ -142,7 +142,10 @@ def _untrainable_runs(settings: Settings) -> Iterator[str]:
                 )
             if step != run.steps and f"{run.name}-step{step}" in settings.runs:
                 yield f"training.runs: the name '{run.name}-step{step}' is taken by a kept step"
-        if run.is_asynchronous and verl_keys.values(run.verl).get(verl_keys.LOG_PROBS) is False:
+        keys = verl_keys.values(run.verl)
+        if not (type(batches := keys.get(verl_keys.BATCHES_IN_FLIGHT, 1)) is int and batches > 0):
+            yield f"training.runs: {run.name}'s {verl_keys.BATCHES_IN_FLIGHT} must be 1 or more"
+        if run.is_asynchronous and keys.get(verl_keys.LOG_PROBS) is False:
             yield f"training.runs: {run.name}'s importance weights need {verl_keys.LOG_PROBS}"
         if run.control == "literal" and run.data:
             yield f"training.runs: {run.name} is a literal control, so it cannot have `data`"

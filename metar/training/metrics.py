@@ -56,9 +56,17 @@ def read_logs(*logs: Path, sources: Sequence[str] = ()) -> pl.DataFrame:
     rows = [(step, *map(steps[step].get, columns.values())) for step in sorted(steps)]
     schema = {"step": pl.Int64} | dict.fromkeys(columns, pl.Float64)
     table = pl.DataFrame(rows, schema=schema, orient="row")
-    # verl logs no time for what a step did not do, and before 0.4 nothing was aborted.
-    table = table.with_columns(pl.col("^(seconds|aborted)_.*$").fill_null(0))
-    return table.with_columns(pl.col("rollouts", *COUNTS, *OTHER_COUNTS).round().cast(pl.Int64))
+    return completed(table)
+
+
+def completed(metrics: pl.DataFrame) -> pl.DataFrame:
+    """With the columns that a table from before 0.4 lacks. Nothing was aborted then."""
+    empty = pl.DataFrame(schema=dict.fromkeys(COLUMNS, pl.Float64))
+    return (
+        pl.concat([metrics, empty], how="diagonal_relaxed")
+        .with_columns(pl.col("rollouts", *COUNTS, *OTHER_COUNTS).round().cast(pl.Int64))
+        .with_columns(pl.col("^(seconds|aborted)_.*$").fill_null(0))
+    )  # verl times only what it did
 
 
 def read_held_out(folder: Path, sources: Sequence[str] = ()) -> pl.DataFrame:

@@ -8,21 +8,27 @@ from metar.analysis.figures import COLOURS, PALE, panels
 from metar.analysis.figures.curves import of_every_run
 from metar.config import Settings
 from metar.training.accounting import COUNTS, GROUP_KINDS
+from metar.training.metrics import completed
 
 LABELS = {
     "trained": "trained on",
     "all_right": "group all right",
     "all_wrong": "group all wrong",
     "surplus": "surplus",
+    "aborted": "aborted",
 }
 
 
 def data(settings: Settings) -> pl.DataFrame:
-    return of_every_run(settings, paths.METRICS).select("run", "step", *COUNTS).drop_nulls()
+    metrics = completed(of_every_run(settings, paths.METRICS))
+    return metrics.select("run", "step", *COUNTS).drop_nulls()
 
 
 def draw(table: pl.DataFrame, figure: Figure) -> None:
-    runs, colours = table.partition_by("run"), [COLOURS[0], COLOURS[2], COLOURS[1], PALE]
+    runs, colours = (
+        table.partition_by("run"),
+        [COLOURS[0], COLOURS[2], COLOURS[1], COLOURS[3], PALE],
+    )
     grid = panels(figure, list(map(_title, runs)), 1.4, sharey=True)
     for number, (axes, run) in enumerate(zip(grid, runs, strict=True)):
         # A crash can leave a step without a row, and the step before then stands for it.

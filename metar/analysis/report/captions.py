@@ -51,7 +51,8 @@ CAPTIONS = {
     "rollouts": Caption(
         "Where the rollouts went",
         "A group that is all right or all wrong teaches nothing, so dynamic sampling drops it. A "
-        "surplus group was finished after the step's batch was full.",
+        "surplus group was mixed, but was drawn after those of the step's batch. An aborted group "
+        "was unfinished when the batch was decided, or when the run was interrupted.",
     ),
     "embeddings": Caption(
         "How alike the responses to different benchmarks are",

@@ -67,6 +67,10 @@ class Queue:
         tags = [self.tags[key] for key in keys]
         return transfer_queue.KVBatchMeta(partition_id=self.partition, keys=keys, tags=tags)
 
+    def reopen(self, names: Collection[str]) -> None:
+        for name in names:
+            transfer_queue.kv_put(key=name, partition_id=self.partition, tag={"status": "pending"})
+
     def clear(self, names: Collection[str]) -> None:
         keys = [key for name in names for key in (name, *self.keys[name]) if key in self.tags]
         if keys:

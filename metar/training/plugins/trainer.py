@@ -98,6 +98,7 @@ class AsynchronousTrainer(Trainer):
         queue = self.replay_buffer.queue
         queue.refresh()
         queue.clear(queue.keys.keys() - queue.statuses.keys())  # the saved step's own batch
+        queue.reopen(queue.named("failure"))  # or every restart would stop at it
         finished = self.replay_buffer.newly_finished().items()
         self.sampler.restart(
             {n: group for n, (_, group) in finished if n in self.sampler.in_flight}
