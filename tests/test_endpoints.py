@@ -59,6 +59,16 @@ def test_a_version_1_cache_still_opens(study, server):
     assert texts(ask(study, "ab")) == "storedB"
 
 
+@pytest.mark.parametrize("part", ['"key":', '"reply":'])
+def test_a_damaged_reply_stops_the_job_and_is_not_bought_again(study, server, part):
+    ask(study, "a")
+    (file,) = study.folder.glob("cache/replies/v1/endpoints/*/*.jsonl")
+    file.write_text(file.read_text().replace(part, "\0"))
+    with pytest.raises(MetarError, match=f"{file.name} has a damaged line at byte 0 "):
+        ask(study, "a")
+    assert len(server.requests) == 1
+
+
 def test_only_what_is_set_is_sent_and_no_key_goes_to_an_own_server(study, server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     study.config["models"]["weak"] |= {

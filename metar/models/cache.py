@@ -1,5 +1,6 @@
 """The reply cache: a journal for each model. Only an index is kept in memory."""
 
+import re
 import time
 from datetime import date
 from pathlib import Path
@@ -9,7 +10,7 @@ import msgspec
 
 from metar.config import Endpoint, Settings
 from metar.files import digest
-from metar.journal import Journal, Offset, record_at
+from metar.journal import Journal, Place, decoded, line_at
 from metar.models.folders import endpoint_folder, weights_folder
 from metar.models.identity import Servers
 from metar.models.messages import REFUSED, Reply, Request
@@ -28,20 +29,27 @@ class _Entry(_Keyed):
     time: int | None = None
 
 
+_ENTRY = msgspec.json.Decoder(_Entry)
+_LEADING_KEY = re.compile(rb'\{"key":"([0-9a-f]+)"')
+
+
 class ReplyCache:
     """A refused prompt is tried again at each run. Its refusal stands only where it cannot be."""
 
     def __init__(self, folder: Path, *, with_refusals: bool = False) -> None:
         self._journal, self._refusals = Journal(folder, _Keyed), Journal(folder / "refused", _Keyed)
         self._refused = {each.key for _, each in self._refusals.read_new() if with_refusals}
-        self._places: dict[str, Offset] = {}
+        self._places: dict[str, Place] = {}
         self._added: set[str] = set()
         self.reused: dict[str, float] = {}
         """When each reply was made that this job has taken from an earlier one."""
         self.refresh()
 
     def refresh(self) -> None:
-        self._places.update((entry.key, place) for place, entry in self._journal.read_new())
+        """Each job does this for gigabytes of replies, so only their keys are read."""
+        for place, line in self._journal.new_lines():
+            found = _LEADING_KEY.match(line)
+            self._places[found[1].decode() if found else decoded(line, place, _ENTRY).key] = place
 
     def __len__(self) -> int:
         return len(self._places)
@@ -52,7 +60,7 @@ class ReplyCache:
     def get(self, key: str) -> Reply | None:
         if not (place := self._places.get(key)):
             return REFUSED if key in self._refused else None
-        entry = record_at(place, _Entry)
+        entry = decoded(line_at(place), place, _ENTRY)
         if key not in self._added:
             self.reused[key] = entry.time or place.path.stat().st_mtime
         return entry.reply
