@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from metar.matching import is_answer, leaks, same_name
 from metar.matching.names import Names
+from metar.matching.plurals import IRREGULAR_ENDINGS
 from metar.matching.stored_names import unambiguous_aliases
 from metar.tags import after_reasoning, last_tag
 
@@ -223,6 +224,17 @@ def test_spacing_does_not_count_and_what_is_rewarded_leaks(parts, space, article
     guess, name = article + space.join(parts), " ".join(parts)
     assert is_answer(guess, "violin", [name], "normalised")
     assert leaks(f"You see {guess} here.", "violin", [name])
+
+
+@given(
+    st.text("bcdklo", min_size=2, max_size=4),
+    st.sampled_from([("t", "ts"), ("sh", "shes"), ("y", "ies"), *IRREGULAR_ENDINGS.items()]),
+    st.sampled_from(["", "-in-law", " of prey", "-by", " up"]),
+)
+def test_a_singular_and_its_plural_leak_each_other(start, endings, tail):
+    singular, plural = (start + ending + tail for ending in endings)
+    assert leaks(f"You see {singular} here.", plural)
+    assert leaks(f"You see {plural} here.", singular)
 
 
 @given(st.sampled_from(SCRIPTS).flatmap(lambda s: st.tuples(*[st.text(s, min_size=1)] * 2)))

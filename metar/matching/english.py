@@ -5,12 +5,13 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
+from string import ascii_lowercase, digits
 from typing import NamedTuple
 
 from metar.final_answer import MAX_LINE_LENGTH, unwrapped
 from metar.final_answer.markup import SPACE, without_fonts
 from metar.matching.matcher import Matcher
-from metar.matching.plurals import plurals
+from metar.matching.plurals import PLURAL_ENDINGS, plurals
 from metar.matching.words import SHORT, UNSPACED, WORD, accents, closed_up, folded, is_inside, words
 
 ARTICLE = re.compile(r"[\W_]*+(?:an?|the)[*_]*\s+(?![-=+/&,])", re.IGNORECASE)
@@ -21,6 +22,9 @@ LETTER_A = re.compile(
 MIN_COMPOUND_LENGTH = 7  # letters. Below it lie "car pet", "sea son" and "pan try"
 # Before these, a compound takes its plural: mothers-in-law, birds of prey, passers-by.
 AFTER_THE_HEAD = re.compile(r" (?:(?:in|of) |(?:by|up)$)")
+# What a closed-up name may have that its singular lacks: "mothersinlaw" has "sinlaw".
+FROM_THE_PLURAL = re.compile(rf"(?:{'|'.join(PLURAL_ENDINGS)})(?:$|(?:in|of|by|up).*)")
+NOT_ALPHANUMERIC = bytes(set(range(128)) - set((ascii_lowercase + digits).encode()))
 AMPERSAND = re.compile(r" \\?&(?:amp;)? ")  # not that of "P&A", which is no panda
 GREEK_LETTERS = {
     unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda"): letter
@@ -77,23 +81,33 @@ class English(Matcher):
 
 def _leaks(riddle: str, answer: str, aliases: Iterable[str]) -> bool:
     bare = without_fonts(riddle)
-    texts = {UNSPACED.sub(r" \g<0> ", folded(each)) for each in (bare, _respelled(bare))}
+    texts = {UNSPACED.sub(r" \g<0> ", folded(each)) for each in {bare, _respelled(bare)}}
     names = [answer, *(alias for alias in aliases if not SHORT.fullmatch(_name(alias).key))]
     for text in texts:
-        passages = _passages(CONTRACTION.sub(". ", text))  # "we'll" is no well
+        # "we'll" is no well
+        readings = _readings(CONTRACTION.sub(". ", text) if "'" in text else text)
         for name in (name for name in names if _name(name).key):
-            read = _passages(text) if CONTRACTION.search(folded(name)) else passages
+            read = _readings(text) if CONTRACTION.search(folded(name)) else readings
             if is_inside(_name(name).key, text) or any(
-                _says(each, name, name != answer) for each in read
+                _says(each, name, name != answer) for each in read if _may_say(each, name)
             ):
                 return True
     return False
 
 
-def _passages(text: str) -> list[list[re.Match[str]]]:
-    """Its words, with and without possessive endings."""
-    readings = {re.sub(r"'s\b", "", text).replace("'", ""), text.replace("'", "")}
-    return [list(WORD.finditer(reading)) for reading in readings]
+def _readings(text: str) -> set[str]:
+    """With and without possessive endings."""
+    return {re.sub(r"'s\b", "", text).replace("'", ""), text.replace("'", "")}
+
+
+def _may_say(text: str, name: str) -> bool:
+    """Whether it has the letters of some form, in a row. Few do, and splitting words is slow."""
+    letters, stem = _letters(text), FROM_THE_PLURAL.sub("", _name(name).key)
+    return any(_letters(form) in letters for form in (stem, *_name(name).forms))
+
+
+def _letters(text: str) -> bytes:
+    return text.encode("ascii", "ignore").translate(None, NOT_ALPHANUMERIC)
 
 
 def _respelled(text: str) -> str:
@@ -127,8 +141,9 @@ def _name(text: str) -> _Name:
     return _Name(text.lower(), closed_up(names[0]), frozenset(forms - {""}), marks)
 
 
-def _says(passage: Sequence[re.Match[str]], name: str, is_alias: bool) -> bool:
+def _says(text: str, name: str, is_alias: bool) -> bool:
     key, own = _name(name).key, normalise(_respelled(name)).split()
+    passage = list(WORD.finditer(text))
     for run in _runs(passage, key[0], len(key) + 4):  # a plural keeps the first letter
         parts = [word[0].strip() for word in run]
         said = " ".join(parts)

@@ -31,6 +31,7 @@ IRREGULAR_ENDINGS |= {
     for stem in ("bacter", "med", "stad", "cil", "millenn", "aquar", "atr", "cran", "pod", "mycel")
 }
 ENDINGS = tuple(IRREGULAR_ENDINGS)
+PLURAL_ENDINGS = ("s", "es", "ies", *IRREGULAR_ENDINGS.values())
 # Words of their own, which the rules would make of others.
 NOT_PLURALS = {"news", "mars", "lens", "omen", "amen", "ramen", "does", "his", "yes", "gas", "bus"}
 
