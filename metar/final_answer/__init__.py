@@ -157,12 +157,14 @@ def _tagged(text: str, tag: str = "answer") -> Iterator[Found]:
 
 def _only_names_the_tags(content: str, found: Found, text: str) -> bool:
     """Where no sentence runs through the tags, "and" may be the answer."""
+    is_about_tags = bool(ABOUT_TAGS.fullmatch(content))
+    if not is_about_tags and found.text != "and":
+        return False
     before = text[max(0, found.start - NEAR) : found.start].rpartition("\n")[2]
     after = text[found.end : found.end + NEAR].partition("\n")[0]
     if before.lower().endswith("between ") and found.text == "and":
         return True
-    is_in_a_sentence = plain(before)[-1:].isalpha() or plain(after)[:1].isalpha()
-    return is_in_a_sentence and bool(ABOUT_TAGS.fullmatch(content))
+    return is_about_tags and (plain(before)[-1:].isalpha() or plain(after)[:1].isalpha())
 
 
 def _boxed(text: str) -> Iterator[Found]:

@@ -155,6 +155,7 @@ class ModelClient:
                     results[index] = await work(item)
                     progress.whole = len(results)
                     self._admission.leave(ticket)
+                    await asyncio.sleep(0)  # cached items never wait, and Ctrl-C needs a turn
             except Exception as error:
                 self.stop.set(error)
 

@@ -35,6 +35,7 @@ def forecast(
     async def replay() -> None:
         panel = Panel(client)
         for rows in answers:
+            await asyncio.sleep(0)  # cached replies never wait, and Ctrl-C needs a turn
             async for number, stage in _first_gaps(panel, rounds, rows):
                 unfinished[number] += 1
                 for role in roles(number):

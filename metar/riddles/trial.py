@@ -122,7 +122,11 @@ class Panel:
                 return Attempt(solver, guess, matches)
             return None
 
-        attempts = await asyncio.gather(*map(attempt, settings.riddles.solvers))
+        # Started at once, a task whose reply is cached never has to be scheduled.
+        tasks = (
+            asyncio.create_task(attempt(s), eager_start=True) for s in settings.riddles.solvers
+        )
+        attempts = await asyncio.gather(*tasks)
         trial.attempts = list(filter(None, attempts))
         if None in attempts:
             raise PromptRefused
