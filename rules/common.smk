@@ -2,7 +2,7 @@ import re
 import sys
 from pathlib import Path
 
-from metar import paths
+from metar import interpreter, paths
 from metar.config import Weights
 from metar.home import WORKFLOW
 from metar.models.offline import is_replay
@@ -14,6 +14,8 @@ from metar.workflow.rules import declare
 ON_CLUSTER = "on_cluster" in workflow.resource_settings.resources.keys()
 JOB = [sys.executable, "-P", str(WORKFLOW / "scripts/job.py")]
 RUN_STEP = "{JOB:q} {log:q} {threads}"
+
+interpreter.collect_garbage_seldom()
 
 if workflow.is_main_process:
     given = [Path(file) for file in workflow.config_settings.configfiles]

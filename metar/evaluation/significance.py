@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtr, stdtrit
 
 CONFIDENCE = 0.95
 
@@ -54,6 +53,8 @@ def score(samples: Sequence[Sample]) -> Estimate:
 
 def difference(samples: Sequence[Sample], references: Sequence[Sample]) -> Estimate:
     """A paired t-test. Both have the same questions in the same order."""
+    from scipy.special import stdtr  # a slow import, which those who only read tables do without
+
     pairs = zip(samples, references, strict=True)
     columns = [one.means.mean(axis=0) - other.means.mean(axis=0) for one, other in pairs]
     delta = float(np.mean([column.mean() for column in columns]))
@@ -115,4 +116,6 @@ def _total(parts: Sequence[_Variance]) -> tuple[float, float]:
 
 
 def _critical(freedom: float) -> float:
+    from scipy.special import stdtrit
+
     return float(stdtrit(freedom, (1 + CONFIDENCE) / 2))

@@ -2,7 +2,6 @@
 
 import errno
 import logging
-import os
 import signal
 import sys
 import time
@@ -34,8 +33,6 @@ class HeldBack(MetarError):
 
 def main(log_file: Path, cores: int) -> None:
     log_to(log_file)
-    # On busy cores, torch's threads would spin while they wait for each other.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that children are stopped too
     raise_limits()
     try:
