@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 
 from metar import hub, paths
 from metar.answers.steps import answers_expected
@@ -74,18 +75,21 @@ def _asking_problems(job: Job) -> Iterator[str]:
 
 
 def _asking_calls(jobs: Sequence[Job]) -> Calls:
-    calls = Calls()
+    # Every model gets the same questions, so a benchmark's source is read once.
+    calls, expected = Calls(), cache(lambda name: _questions_expected(jobs[0], name))
     for job in jobs:
         client = cache_only_client(job)
         for name in job.settings.evaluation.benchmarks:
-            calls["evaluate", job["model"]] += _uncached(job, client, name)
+            calls["evaluate", job["model"]] += (
+                _uncached(job, client, name)
+                if job.has(paths.QUESTIONS, benchmark=name)
+                else expected(name) * job.settings.benchmark(name).repeats
+            )
     return calls
 
 
 def _uncached(job: Job, client: CacheOnlyClient, name: str) -> int:
     settings, model = job.settings, job["model"]
-    if not job.has(paths.QUESTIONS, benchmark=name):
-        return _questions_expected(job, name) * settings.benchmark(name).repeats
     asked = with_repeats(settings, name, paths.QUESTIONS.at(settings, benchmark=name))
     if not client.knows(model):
         return len(asked)

@@ -31,6 +31,13 @@ class _Line(msgspec.Struct, omit_defaults=True):
     usd: float = 0.0
     unsettled_usd: float = 0.0
 
+    def add(self, other: _Line) -> None:
+        self.calls += other.calls
+        self.input_tokens += other.input_tokens
+        self.output_tokens += other.output_tokens
+        self.usd += other.usd
+        self.unsettled_usd += other.unsettled_usd
+
 
 AMOUNTS = _Line.__struct_fields__[3:]
 
@@ -101,12 +108,12 @@ class Ledger:
 
 def read_ledger(cache: Path) -> pl.DataFrame:
     """The amounts of each job, stage and model."""
-    sums: dict[tuple[str, ...], list[float]] = {}
+    sums: dict[tuple[str, str, str], _Line] = {}
     for _, line in _journal(cache).read_new():
-        job, stage, model, *amounts = msgspec.structs.astuple(line)
-        before = sums.get((job, stage, model), [0] * len(amounts))
-        sums[job, stage, model] = [a + b for a, b in zip(before, amounts, strict=True)]
-    rows = [(*names, *amounts) for names, amounts in sums.items()]
+        total = sums.setdefault((line.job, line.stage, line.model), line)
+        if total is not line:
+            total.add(line)
+    rows = list(map(msgspec.structs.astuple, sums.values()))
     return pl.DataFrame(rows, schema=_Line.__annotations__, orient="row")
 
 

@@ -16,6 +16,7 @@ from metar.analysis.report.riddles import riddles_section
 from metar.analysis.report.wording import counted, listed
 from metar.config import Settings
 from metar.files import write_text
+from metar.models.ledger import read_ledger
 
 
 def write_report(
@@ -38,7 +39,7 @@ def contents(
     settings: Settings, files: Files, outdated: Files, *, riddles_only: bool = False
 ) -> dict[str, Any]:
     """`files` are the results that it may read, and `outdated` those that it only names."""
-    results = scores_section(settings, files)
+    results, ledger = scores_section(settings, files), read_ledger(settings.cache)
     has_findings = bool(results and results["findings"].get("table2"))
     return {
         "riddles_only": riddles_only,
@@ -51,9 +52,9 @@ def contents(
         "rollouts": rollouts(settings, files),
         "responses_page": paths.RESPONSES_PAGE in files and _name(paths.RESPONSES_PAGE),
         "riddles": riddles_section(settings, files),
-        "checks": riddle_checks(settings, files),
+        "checks": riddle_checks(settings, files, ledger),
         "outdated": list(map(_name, outdated)),
-        "spending": provenance.spending(settings),
+        "spending": provenance.spending(ledger),
         "gpu_time": provenance.gpu_time(settings),
         "gpu": provenance.gpu(settings),
         "settings": shown_settings(settings, riddles_only=riddles_only),

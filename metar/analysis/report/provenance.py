@@ -13,16 +13,15 @@ from metar.analysis.report.redaction import redact_paths, verl_settings
 from metar.cluster.usage import gpu_hours
 from metar.config import Settings
 from metar.files import digest, read_json
-from metar.models.ledger import read_ledger
 
 STACK = ("torch", "verl", "vllm", "ray", "transformers", "sentence-transformers")
 
 
-def spending(settings: Settings) -> pl.DataFrame:
+def spending(ledger: pl.DataFrame) -> pl.DataFrame:
     amounts = pl.sum("calls", "input_tokens", "output_tokens")
     billed = pl.sum("usd").alias("billed, $")
     unsettled = pl.sum("unsettled_usd").abs()  # rounding may leave it just below zero
-    stages = read_ledger(settings.cache).group_by("stage")
+    stages = ledger.group_by("stage")
     return stages.agg(amounts, billed, unsettled.alias("unsettled, $")).sort("stage")
 
 

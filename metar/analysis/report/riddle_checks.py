@@ -8,7 +8,6 @@ from metar import paths
 from metar.analysis.report.results import Files, read_csv
 from metar.analysis.trials import all_trials, read
 from metar.config import Settings
-from metar.models.ledger import read_ledger
 from metar.riddles.difficulty import shares_of
 from metar.riddles.worth import worth_of_rounds
 
@@ -16,7 +15,7 @@ GUESSES_SHOWN = 15
 NOTES_SHOWN = 50
 
 
-def riddle_checks(settings: Settings, files: Files) -> dict[str, Any]:
+def riddle_checks(settings: Settings, files: Files, ledger: pl.DataFrame) -> dict[str, Any]:
     """`files` are the results that it may read."""
     models = [*settings.models, *settings.trained]
     rounds = paths.rounds(settings)
@@ -25,7 +24,7 @@ def riddle_checks(settings: Settings, files: Files) -> dict[str, Any]:
         "probes": [_probe(settings, m) for m in models if paths.PROBE.fill(model=m) in files],
         "metaphors": _metaphors(settings) if paths.FIGURATIVE in files else None,
         "edits": _edits(read(settings, paths.EDITS)) if paths.EDITS in files else None,
-        "worth": _worth(settings) if has_rounds else None,
+        "worth": _worth(settings, ledger) if has_rounds else None,
     }
 
 
@@ -68,8 +67,8 @@ def _edits(edits: pl.DataFrame) -> dict[str, Any]:
     }
 
 
-def _worth(settings: Settings) -> pl.DataFrame:
-    table = worth_of_rounds(settings, all_trials(settings), read_ledger(settings.cache))
+def _worth(settings: Settings, ledger: pl.DataFrame) -> pl.DataFrame:
+    table = worth_of_rounds(settings, all_trials(settings), ledger)
     titles = {"max_rounds": "Rounds allowed", "tried": "Tried in the last", "kept": "Kept so far"}
     if table["usd"].sum():
         titles |= {"usd": "Dollars so far", "usd_per_kept": "Dollars a kept riddle"}
