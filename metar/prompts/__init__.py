@@ -147,4 +147,6 @@ def check_uses(template: Template, needed: str, given: Collection[str]) -> set[s
 
 @cache
 def _compiled(source: str) -> jinja2.Template:
-    return JINJA.from_string(source)
+    template = JINJA.from_string(source)
+    template.globals = dict(template.globals)  # each render copies them, and a ChainMap slowly
+    return template

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
-import pyarrow.parquet as pq
 
 from metar.errors import MetarError
 from metar.files import Columns, atomic_write
@@ -44,6 +43,8 @@ def english_labels(language: str) -> pl.Expr:
 
 
 def write_classes(classes: Iterator[Class], output: Path, source: str, language: str) -> None:
+    import pyarrow.parquet as pq  # a slow import, and nearly every job imports this module
+
     unused = ["english_label"] if language == "en" else []
     count, schema = 0, pl.DataFrame(schema=COLUMNS).drop(unused).to_arrow().schema
     with atomic_write(output) as scratch, pq.ParquetWriter(scratch, schema) as writer:
