@@ -18,16 +18,18 @@ from metar.training.sampling import SAVED_AS
 pytestmark = pytest.mark.xdist_group("ray")
 
 METRICS = "results/training/trained/metrics.parquet"
-STEPS, BATCH, GROUP = 10, 4, 8
+STEPS, BATCH, GROUP, MAX_TOKENS = 10, 4, 8, 300
 
 
 @pytest.fixture
 def study(study):
     """A model of random weights, which stops by chance. It is right if it stops early enough."""
-    tiny_model.untrained().save_pretrained(backbone := study.folder / "backbone")
+    model = tiny_model.untrained()
+    model.lm_head.weight.data[model.config.eos_token_id] = 0  # about one token in a hundred
+    model.save_pretrained(backbone := study.folder / "backbone")
     tiny_model.new_tokenizer().save_pretrained(backbone)
     tiny_model.train_tiny(study, backbone)
-    rows = [f"{letter} c d,{20 * (n % 3 > 0)}" for n, letter in enumerate("efghijklmnop")]
+    rows = [f"{letter} c d,{60 * (n % 3 > 0)}" for n, letter in enumerate("efghijklmnop")]
     (study.folder / "sums.csv").write_text("\n".join(["question,answer", *rows]))
     (study.folder / "short.py").write_text(
         "def check(response, row):\n    return len(response.split()) < int(row['answer'])\n"
@@ -38,7 +40,7 @@ def study(study):
         "batch_size": BATCH,
         "group_size": GROUP,
         "max_prompt_tokens": 128,
-        "max_response_tokens": 200,
+        "max_response_tokens": MAX_TOKENS,
         "save_every": 1,
         "runs": [{"name": "trained", "backbone": "tiny", "steps": STEPS, "data": data}],
     }
@@ -58,7 +60,7 @@ def check_the_account(metrics, recipe):
     unused = metrics["generated_tokens"].cum_sum() - total(metrics, "tokens").cum_sum()
     assert unused.to_list() == metrics["carried_tokens"].to_list()
     assert unused.min() >= 0 and metrics["aborted_tokens"].min() >= 0
-    assert (metrics["aborted_tokens"] <= 200 * metrics["aborted_rollouts"]).all()
+    assert (metrics["aborted_tokens"] <= MAX_TOKENS * metrics["aborted_rollouts"]).all()
     assert metrics["entropy"].min() > 0 and metrics["seconds_generating"].min() > 0
     # A resumed response that had lost its place would be far from the trainer's probabilities.
     assert 0 < metrics["mismatch"].max() < 0.01

@@ -137,7 +137,7 @@ class Lora(Section):
     """The rank, if it is not given."""
 
 
-class Recipe(Section):
+class Hyperparameters(Section):
     """Training settings: shared under `training`, and each can be set again for one run."""
 
     nodes: PositiveInt
@@ -174,7 +174,7 @@ class Recipe(Section):
         return given
 
 
-class Run(Recipe):
+class Run(Hyperparameters):
     name: Name
     backbone: Name
     steps: PositiveInt
@@ -255,15 +255,15 @@ def _with(shared: dict[str, Any], run: Any) -> Any:
     return merge(shared | ({"lora": None} if is_off else {}), run)
 
 
-class Training(Recipe):
+class Training(Hyperparameters):
     runs: list[Run]
 
     @model_validator(mode="before")
     @classmethod
-    def _share_recipe(cls, given: Any) -> Any:
+    def _share_with_runs(cls, given: Any) -> Any:
         if not isinstance(given, dict) or not isinstance(given.get("runs"), list):
             return given
-        shared = {key: value for key, value in given.items() if key in Recipe.model_fields}
+        shared = {key: value for key, value in given.items() if key in Hyperparameters.model_fields}
         return given | {"runs": [_with(shared, run) for run in expanded(given["runs"])]}
 
 

@@ -91,7 +91,7 @@ def _is_control(run: Run) -> bool:
     return bool(run.control)
 
 
-def _recipe(run: Run, **changes: object) -> str:
+def _shaping(run: Run, **changes: object) -> str:
     twin = run.model_copy(update={"seed": 0, **changes})
     return digest([twin.fingerprint(), run.backbone, run.model_dump(include={"data"}), run.steps])
 
@@ -99,9 +99,9 @@ def _recipe(run: Run, **changes: object) -> str:
 def _pools(settings: Settings) -> list[list[Run]]:
     pools: dict[str, list[Run]] = defaultdict(list)
     for run in settings.training.runs:
-        recipe = f"{_recipe(run)} {run.baseline}"
-        is_repeat = any(other.seed == run.seed for other in pools[recipe])
-        pools[run.name if is_repeat else recipe].append(run)  # a repeat is no new seed
+        shaping = f"{_shaping(run)} {run.baseline}"
+        is_repeat = any(other.seed == run.seed for other in pools[shaping])
+        pools[run.name if is_repeat else shaping].append(run)  # a repeat is no new seed
     return list(pools.values())
 
 
@@ -112,7 +112,7 @@ def _variants(
     pools = _pools(settings)
     for pool in (pool for pool in pools if is_variant(pool[0])):
         undone = {"control": None} if pool[0].control else {"dynamic_sampling": True}
-        if twins := [other for other in pools if _recipe(other[0]) == _recipe(pool[0], **undone)]:
+        if twins := [other for other in pools if _shaping(other[0]) == _shaping(pool[0], **undone)]:
             yield pool, twins[0]
 
 

@@ -24,7 +24,7 @@ def named_origin(entry: Weights) -> str:
 
 
 def trained_origin(checkpoints: Path, step: int) -> str:
-    """The folder is named by a hash of the recipe, the backbone and every training row."""
+    """The folder is named by a hash of the settings, the backbone and every training row."""
     return f"{checkpoints.name.partition('-')[0]} step {step}"
 
 

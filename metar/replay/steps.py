@@ -4,7 +4,7 @@ from metar.config import Weights
 from metar.models.known_weights import known_weights
 from metar.models.weights import model_files
 from metar.step import Job, Params, Step, language_params
-from metar.training.checkpoints import recipe_of
+from metar.training.checkpoints import shaping_settings
 
 
 def _params(job: Job) -> Params:
@@ -13,7 +13,7 @@ def _params(job: Job) -> Params:
     if name in settings.trained:
         run, step = settings.trained[name]
         known |= language_params(settings)
-        return known | {"run": [recipe_of(settings, run), run.verl, settings.matching, step]}
+        return known | {"run": [shaping_settings(settings, run), run.verl, settings.matching, step]}
     entry = settings.models[name]
     assert isinstance(entry, Weights)
     files = model_files(entry.folder) if entry.folder else []

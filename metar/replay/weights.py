@@ -14,7 +14,7 @@ def recall_weights(settings: Settings, model: str) -> None:
     found = _of_run(settings, model) if is_trained else _of_entry(settings, model)
     identities = {each.identity for each in [k for k in found if k.model == model] or found}
     if not identities:
-        differs = "recipe, backbone and training data" if is_trained else "`weights` and `revision`"
+        differs = "config, base model and data" if is_trained else "`weights` and `revision`"
         raise MetarError(
             f"{model}: {settings.cache} has no replies of a model with this {differs}. A replay "
             "needs the config and the inputs that the study was run with."

@@ -11,7 +11,7 @@ import polars as pl
 from metar import paths
 from metar.config import Endpoint, Run, Settings
 from metar.config.models import Sampling
-from metar.config.settings import Recipe
+from metar.config.settings import Hyperparameters
 from metar.errors import MetarError
 from metar.files import Columns, digest, read_record, write_parquet
 from metar.final_answer import unwrapped
@@ -79,27 +79,27 @@ def shares_of(probe: pl.DataFrame) -> Shares:
     )
 
 
-def recipe_for(settings: Settings, model: str) -> Recipe:
+def hyperparameters_for(settings: Settings, model: str) -> Hyperparameters:
     """That of the run that made the model, or of the first that starts from it."""
     if model in settings.trained:
         return settings.trained[model].run
     return next((run for run in settings.training.runs if run.backbone == model), settings.training)
 
 
-def as_in_training(settings: Settings, model: str, recipe: Recipe) -> Settings:
+def as_in_training(settings: Settings, model: str, training: Hyperparameters) -> Settings:
     name = settings.base_of(model)
-    entry, sampling = settings.models[name], Sampling(max_tokens=recipe.max_response_tokens)
+    entry, sampling = settings.models[name], Sampling(max_tokens=training.max_response_tokens)
     if isinstance(entry, Endpoint) and (effort := entry.sampling.reasoning_effort):
         given: dict[str, Any] = {"reasoning_effort": effort}  # such a model refuses a temperature
     else:
-        given = {"temperature": recipe.temperature}
+        given = {"temperature": training.temperature}
     entry = entry.model_copy(update={"sampling": sampling.model_copy(update=given)})
     return settings.model_copy(update={"models": settings.models | {name: entry}})
 
 
 def requests_for(settings: Settings, model: str, row: dict[str, Any]) -> list[Request]:
     messages = riddle_prompt(settings.prompts.solve, row)
-    count = recipe_for(settings, model).group_size
+    count = hyperparameters_for(settings, model).group_size
     return [Request(STAGE, model, messages, sample) for sample in range(count)]
 
 
@@ -110,8 +110,8 @@ def riddles_to_probe(settings: Settings, dataset: Path) -> list[dict[str, Any]]:
 
 
 def probe_difficulty(settings: Settings, model: str, dataset: Path, output: Path) -> None:
-    rows, recipe = riddles_to_probe(settings, dataset), recipe_for(settings, model)
-    client = ModelClient(as_in_training(settings, model, recipe), title := f"Probe of {model}")
+    rows, training = riddles_to_probe(settings, dataset), hyperparameters_for(settings, model)
+    client = ModelClient(as_in_training(settings, model, training), title := f"Probe of {model}")
     progress = Progress(title, len(rows), "riddles", note=client.spending)
 
     async def probe(row: dict[str, Any]) -> dict[str, Any]:
@@ -119,11 +119,11 @@ def probe_difficulty(settings: Settings, model: str, dataset: Path, output: Path
         progress.update()
         return row | _tally(settings, row, replies)
 
-    models = [model] * recipe.group_size
+    models = [model] * training.group_size
     table = pl.DataFrame(client.run(probe, rows, progress, RIDDLES_AT_ONCE, models), COLUMNS)
     if not table["samples"].sum():
         raise MetarError(f"{model} refuses every prompt. The log has its reasons.")
-    write_parquet(table, output, {"conditions": _conditions(settings, model, recipe)})
+    write_parquet(table, output, {"conditions": _conditions(settings, model, training)})
     log.info(f"{title}: {(shares := shares_of(table))}")
     if shares.warning:
         log.warning(f"For {model}, the riddles are {shares.warning}.")
@@ -145,9 +145,9 @@ def probe_of(settings: Settings, run: Run, riddles: pl.DataFrame) -> Shares | No
     return shares_of(current) if 2 * len(current) > len(probe) else None
 
 
-def _conditions(settings: Settings, model: str, recipe: Recipe) -> str:
-    entry = as_in_training(settings, model, recipe).model(model)
-    asking = (recipe.group_size, settings.prompts.solve, settings.matching, settings.language)
+def _conditions(settings: Settings, model: str, training: Hyperparameters) -> str:
+    entry = as_in_training(settings, model, training).model(model)
+    asking = (training.group_size, settings.prompts.solve, settings.matching, settings.language)
     return digest([entry.source, entry.revision, entry.fingerprint(), *asking])
 
 

@@ -161,7 +161,9 @@ def _riddles_expected(job: Job) -> int:
 def _probe_params(job: Job) -> Params:
     settings, sampled = job.settings, {"group_size", "temperature", "max_response_tokens"}
     return {
-        "training": difficulty.recipe_for(settings, job["model"]).model_dump(include=sampled),
+        "recipe": difficulty.hyperparameters_for(settings, job["model"]).model_dump(
+            include=sampled
+        ),
         "riddles.probe_limit": settings.riddles.probe_limit,
         **_matching_params(settings),
         **role_params(job),
@@ -170,10 +172,10 @@ def _probe_params(job: Job) -> Params:
 
 def _probe_calls(job: Job) -> int:
     settings, model = job.settings, job["model"]
-    recipe, limit = difficulty.recipe_for(settings, model), settings.riddles.probe_limit
+    training, limit = difficulty.hyperparameters_for(settings, model), settings.riddles.probe_limit
     if not job.has(paths.DATASET):
-        return recipe.group_size * min(count := _riddles_expected(job), limit or count)
-    client = cache_only_client(job, difficulty.as_in_training(settings, model, recipe))
+        return training.group_size * min(count := _riddles_expected(job), limit or count)
+    client = cache_only_client(job, difficulty.as_in_training(settings, model, training))
     return sum(
         not client.has(request)
         for row in difficulty.riddles_to_probe(settings, paths.DATASET.at(settings))

@@ -90,7 +90,7 @@ def checkpoints_of(settings: Settings, run: Run, data: Path) -> Checkpoints:
     wanted = (run.steps, *run.keep_steps)
     if finished := [each for each in found if each.has(run.steps)]:
         return max(finished, key=lambda each: sum(map(each.has, wanted)))
-    # Runs of one recipe may train at the same time, so no two may go on in one folder.
+    # Runs with one hash may train at the same time, so no two may go on in one folder.
     twins = [other.name for other in settings.training.runs if _is_twin(run, other)]
     names = (
         {each.folder.parent.name for each in found} - set(twins) if twins[0] == run.name else set()
@@ -107,7 +107,7 @@ def current_checkpoints(settings: Settings, run: Run) -> Checkpoints | None:
         return None
 
 
-def recipe_of(settings: Settings, run: Run) -> dict[str, Any]:
+def shaping_settings(settings: Settings, run: Run) -> dict[str, Any]:
     template = settings.backbone(run).chat_template_kwargs
     return run.fingerprint() | ({"chat_template_kwargs": template} if template else {})
 
@@ -157,8 +157,8 @@ def folder_for(settings: Settings, run: Run, data: Path, **more: object) -> Path
         read_manifest(settings, run.backbone).identity,
         *language_params(settings).values(),
     ]
-    recipe = recipe_of(settings, run) | more
-    name = _name(json.dumps([recipe, *others]), data, data.stat().st_mtime_ns)
+    shaping = shaping_settings(settings, run) | more
+    name = _name(json.dumps([shaping, *others]), data, data.stat().st_mtime_ns)
     return settings.cache.absolute() / "checkpoints" / run.name / name
 
 

@@ -19,7 +19,12 @@ from metar.riddles.history import read_dataset
 from metar.riddles.steps import import_params, import_problems
 from metar.step import Job, Params, Step, Work, failure_of, language_params
 from metar.tables.questions import question_table_params, read_items
-from metar.training.checkpoints import current_checkpoints, is_finished, recipe_of, steps_saved
+from metar.training.checkpoints import (
+    current_checkpoints,
+    is_finished,
+    shaping_settings,
+    steps_saved,
+)
 from metar.training.estimate import work_of
 from metar.training.feasibility import host_bytes, infeasible_settings, refused_keys
 
@@ -65,7 +70,7 @@ def _training_params(job: Job) -> Params:
     # The device is left out: looking at a cluster's results from a laptop must not retrain them.
     settings, run = job.settings, _run(job)
     others = {"steps": run.steps, "matching": settings.matching, "data": _sources(run)}
-    return recipe_of(settings, run) | others | language_params(settings)
+    return shaping_settings(settings, run) | others | language_params(settings)
 
 
 def _check_params(job: Job) -> Params:

@@ -10,9 +10,10 @@ from metar.analysis import catalogue
 from metar.analysis.report import provenance
 from metar.analysis.report.captions import CAPTIONS
 from metar.analysis.report.rendering import BROWSER_SCRIPTS, render
-from metar.analysis.report.results import Files, read_csv, rollouts, scores_section
+from metar.analysis.report.results import Files, read_csv, scores_section
 from metar.analysis.report.riddle_checks import riddle_checks
 from metar.analysis.report.riddles import riddles_section
+from metar.analysis.report.training import training_section
 from metar.analysis.report.wording import counted, listed
 from metar.config import Settings
 from metar.files import write_text
@@ -49,7 +50,7 @@ def contents(
         "analysed": catalogue.analysed_run(settings),
         "figures": {name: shown for name in CAPTIONS if (shown := _figure(settings, files, name))},
         "results": results,
-        "rollouts": rollouts(settings, files),
+        "training": training_section(settings, files),
         "responses_page": paths.RESPONSES_PAGE in files and _name(paths.RESPONSES_PAGE),
         "riddles": riddles_section(settings, files),
         "checks": riddle_checks(settings, files, ledger),

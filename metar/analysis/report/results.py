@@ -10,12 +10,10 @@ from metar.analysis import catalogue
 from metar.analysis.report.cautions import cautions
 from metar.analysis.report.findings import findings
 from metar.analysis.report.redaction import redact_paths
-from metar.analysis.trials import read
 from metar.config import Settings
 from metar.evaluation.statistics import OVERALL, read_statistics
 from metar.evaluation.tables import format_table, shown_rows, title
 from metar.files import read_json
-from metar.training.accounting import COUNTS, GROUP_KINDS
 
 type Files = Collection[paths.ResultPath]
 
@@ -60,20 +58,6 @@ def scores_section(settings: Settings, files: Files) -> dict[str, Any] | None:
         "overlap": _overlap(settings).with_columns(titled) if paths.OVERLAP in files else None,
         "records": _records(settings, files),
     }
-
-
-def rollouts(settings: Settings, files: Files) -> pl.DataFrame:
-    """Of each run that has made a step."""
-    rows = []
-    for name in (name for name in settings.runs if paths.METRICS.fill(run=name) in files):
-        if len(metrics := read(settings, paths.METRICS, run=name)):
-            totals = metrics[COUNTS].sum().row(0, named=True)
-            rows += [
-                (name, unit, *(totals[f"{kind}_{unit}"] for kind in GROUP_KINDS))
-                for unit in ("rollouts", "tokens")
-            ]
-    table = pl.DataFrame(rows, ["run", "counted in", *GROUP_KINDS], orient="row")
-    return table.rename({"trained": "trained on"})
 
 
 def read_csv(settings: Settings, path: paths.ResultPath) -> pl.DataFrame:
