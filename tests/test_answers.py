@@ -166,7 +166,7 @@ def test_real_qrank_is_read_and_half_of_it_is_refused(tmp_path):
 
 
 def test_no_answers_is_an_error(tmp_path):
-    with pytest.raises(MetarError, match="No class under any seed"):
+    with pytest.raises(MetarError, match="No class under any root class"):
         select(tmp_path, [thing(2, 9)], {1: "a"})
 
 

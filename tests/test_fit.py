@@ -43,8 +43,8 @@ def test_a_mixture_of_experts_on_the_hub_is_measured_without_its_weights(study):
         "take 61 GB, and will not fit vLLM's share of 1 GPUs",
         "max_model_len is 50,000, but it reads 40,960",
         "takes no 'enable_thinkng'",
-        "run, 2 steps: 254.1, a guess at 112 GPU-seconds",
-        "On these GPUs that is about 1.9 days",
+        "run, 2 steps, 21,337 rollouts of 3,277 tokens assumed: 27.9, modelled for the `paper`",
+        "On these GPUs that is about 0.71 days",
     ):
         assert expected in said
     assert "'enable_thinking'" not in said
@@ -97,5 +97,5 @@ def test_jobs_run_side_by_side_as_far_as_the_gpus_go(gpus, seconds):
 
 
 def test_the_days_are_the_hours_over_the_gpus(study):
-    estimate = Estimate(study.settings, [study.job("train", run="run")])
-    assert estimate.days(64) == pytest.approx(2 * 4096 * 30 * 14.77 / 8.2 / 64 / 86400, rel=0.01)
+    estimate = Estimate(study.settings, [job := study.job("train", run="run")])
+    assert estimate.days(64) == pytest.approx(job.step.training(job).total / 64 / 86400)

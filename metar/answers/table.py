@@ -80,8 +80,8 @@ def answers_from_wikidata(
         removed = ", ".join(
             f"{n:,} by {name}" for name, n in Counter(filtered["removed_by"]).items()
         )
-        cause = f"Removed: {removed}" if removed else f"No seed of {taxonomy} has a subclass"
-        raise MetarError(f"No class under any seed passes the filters. {cause}.")
+        cause = f"Removed: {removed}" if removed else f"No root class of {taxonomy} has a subclass"
+        raise MetarError(f"No class under any root class passes the filters. {cause}.")
 
     # Aliases are judged before the pilot's cut, so that a pilot's verdicts are the full run's.
     chosen = filtered.filter(KEPT | (pl.col("removed_by") == "limit"))

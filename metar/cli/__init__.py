@@ -37,12 +37,14 @@ def main() -> int:
         usage="metar keep [TARGET...] [--profile slurm] [--configfile FILE...]",
         description="Takes the arguments of the run that stopped.",
     )
-    watching = commands.add_parser("status", help="show the last start in this folder")
+    watching = commands.add_parser(
+        "status", help="show the progress of the latest run in this folder"
+    )
     watching.add_argument("--json", action="store_true", help="for programs")
     watching.add_argument(
         "--wait", type=float, default=0.6, metavar="SECONDS", help="for `squeue` (default 0.6)"
     )
-    commands.add_parser("report", help="make a report of what the last start has finished so far")
+    commands.add_parser("report", help="make a report of what the latest run has finished so far")
     commands.add_parser(
         "replay",
         help="make the targets from stored replies alone: no key, server, weights or training",

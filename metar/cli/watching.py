@@ -1,4 +1,4 @@
-"""`metar status`: the last start in this folder, in words or as JSON."""
+"""`metar status`: the latest run in this folder, in words or as JSON."""
 
 import re
 import textwrap
@@ -17,8 +17,8 @@ BY_RULE = ("waiting", "blocked", "not_run", "done")
 HEADLINES = {
     "running": "Running since {began}, on {host} (process {pid}).",
     "finished": "Finished {seen}.",
-    "failed": "Failed {seen}. Mend the cause, and the same command goes on.",
-    "interrupted": "Interrupted {seen}. The same command goes on.",
+    "failed": "Failed {seen}. Fix the cause, and run the same command to resume.",
+    "interrupted": "Interrupted {seen}. Run the same command to resume.",
     "killed": "Snakemake was killed, and last seen {seen}. No further job will begin. "
     "To go on, run your command once with `--unlock`, and then with `--rerun-incomplete`.",
     "silent": "Snakemake has given no sign of life since {seen}. Process {pid} on {host} was "

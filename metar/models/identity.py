@@ -106,5 +106,5 @@ class Servers:
                 f"models.{name}: the stored replies of {entry.model} came from {then}, and this is "
                 f"{now}. If it is the same model, keep them with `revision: "
                 f"{SAME_AS}{stored[-1].identity}`. If not, give `revision` a name of your own, and "
-                "it is asked and paid for anew"
+                "its requests are sent and paid for again"
             )

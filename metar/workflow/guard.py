@@ -48,7 +48,7 @@ class Guard:
         yield (
             f"{cause}, so these jobs could pay or train for what you already had: {jobs}.\n"
             f"{self.estimate.describe_cost()}.\n{self.estimate.describe_gpu_time()}.\n"
-            f"{advice}To let them, add `--config pay_again=true`"
+            f"{advice}To accept that, add `--config pay_again=true`"
         )
 
     def consent(self) -> None:

@@ -43,7 +43,7 @@ def main(log_file: Path, cores: int) -> None:
         log.error(error)
         sys.exit(1)
     except KeyboardInterrupt:
-        log.error("Interrupted. The same command goes on from here.")
+        log.error("Interrupted. Run the same command to resume.")
         sys.exit(130)
     except Exception:
         log.exception("This is a fault in METAR:")

@@ -56,7 +56,7 @@ class Needs:
         title = f"Only the stored replies of {', '.join(self.spared)} are used"
         if self.doubtful:
             title += ". If they prove too few, the run stops before it spends anything"
-        return [str(MetarError.listing(f"{title}. To ask anew, mend this", self.lacking()))]
+        return [str(MetarError.listing(f"{title}. To send new requests, fix this", self.lacking()))]
 
     def _problems(self) -> list[str]:
         asked = {role.model for job in self.jobs for role in job.roles} - self.spared.keys()
