@@ -19,7 +19,7 @@ def main(config: Any, register_trainers: Callable[[], object]) -> None:
     import ray
     from verl.trainer.main_ppo import TaskRunnerV1, run_ppo
 
-    class Runner(TaskRunnerV1.__ray_actor_class__):  # type: ignore[misc, name-defined]
+    class Runner(TaskRunnerV1.__ray_actor_class__):  # type: ignore[misc]
         """Only this process needs the trainers, which are slow to import."""
 
         def run(self, config: Any) -> None:
