@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 from support.tiny_model import train_tiny
 
+from metar import paths
 from metar.errors import MetarError
 from metar.files import digest
 from metar.models.weights import fetch_weights, read_manifest
@@ -127,7 +128,18 @@ def test_a_run_that_was_finished_with_skipping_is_found_but_not_trained_on(study
 
     assert own(study).latest() == 6 and not problems()
     study.config["training"]["runs"][0]["steps"] = 7
-    assert "only finds a run that was finished with it" in problems()
+    assert "Set `steps: 6`, the last one saved" in problems()
+
+
+def test_the_estimate_says_when_it_cannot_yet_find_a_runs_checkpoints(study):
+    def notes(*pending):
+        job = study.job("train", run="trained", pending=pending)
+        return "".join(job.step.notes(job))
+
+    data = paths.TRAINING_DATA.fill(run="trained")
+    assert not notes(data)
+    save(own(study), 6)
+    assert "estimated from its first step" in notes(data) and not notes()
 
 
 def test_a_finished_run_keeps_a_key_that_is_now_refused_unless_it_is_lora(study):

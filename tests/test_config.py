@@ -139,6 +139,7 @@ def test_a_key_given_twice_is_refused(tmp_path):
     [
         ({"keep_steps": [7]}, "never saves step 7"),
         ({"keep_steps": [15]}, "never saves step 15"),
+        ({"recipe": "fats"}, "one of paper, async, fast, not 'fats'"),
         ({"skipping": True}, "`recipe` has replaced `skipping`"),
         (
             {"recipe": "fast", "verl": {"actor_rollout_ref.rollout.calculate_log_probs": False}},

@@ -23,7 +23,7 @@ from metar.config import verl_keys
 from metar.training.accounting import Group
 from metar.training.checkpoints import Checkpoints
 from metar.training.launch import Launch
-from metar.training.metrics import COLUMNS, next_log, read_metrics
+from metar.training.metrics import COLUMNS, gauge_of, next_log, read_metrics
 from metar.training.overrides import overrides
 from metar.training.parallelism import Parallelism
 from metar.training.plugins import one_pass  # noqa: F401  (it registers the losses)
@@ -266,6 +266,12 @@ def test_the_later_attempt_at_a_step_counts_and_a_torn_line_does_not(tmp_path):
         ]
         next_log(tmp_path).write_text("\n".join([*lines, '{"step": 6, "da']))
     assert read_metrics(tmp_path)["step", "rollouts"].rows() == [(1, 0), (2, 0), (3, 1), (5, 1)]
+
+
+def test_a_step_with_no_accuracy_shows_the_last_one(tmp_path):
+    rows = [{"step": 1, "data": {"metar/accuracy": 0.25}}, {"step": 2, "data": {}}]
+    next_log(tmp_path).write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+    assert gauge_of(tmp_path, RUNS[0], 2).accuracy == 0.25
 
 
 @given(st.permutations(range(12)), st.integers(1, 12))

@@ -44,6 +44,10 @@ def test_any_probe_gives_a_time(study, shape, recipe, mixed, tokens):
     assert 10 * 25 * 64 < estimate(study, shape, probe, recipe=recipe).total < 1e10
 
 
+def test_a_lower_bound_on_sampling_does_not_make_a_run_seem_cheaper(study, shape):
+    assert estimate(study, shape, max_batches_per_step=1).total == estimate(study, shape).total
+
+
 def test_a_measured_run_predicts_itself_and_scales_other_recipes(study, shape):
     (folder := study.settings.cache / "checkpoints/a/hash").mkdir(parents=True)
     run = run_of(study)

@@ -137,6 +137,9 @@ class Lora(Section):
     """The rank, if it is not given."""
 
 
+RECIPES = ("paper", "async", "fast")
+
+
 class Hyperparameters(Section):
     """Training settings: shared under `training`, and each can be set again for one run."""
 
@@ -171,6 +174,8 @@ class Hyperparameters(Section):
                 "`recipe` has replaced `skipping`. Delete `skipping: false`. For a finished run, "
                 "change `skipping: true` to `recipe: skipping`, and for a new one to `recipe: fast`"
             )
+        if isinstance(given, dict) and given.get("recipe", "paper") not in (*RECIPES, "skipping"):
+            raise ValueError(f"`recipe` is one of {', '.join(RECIPES)}, not {given['recipe']!r}")
         return given
 
 

@@ -1,5 +1,5 @@
 # The paper's three training runs with the `fast` recipe, which departs from the paper to save GPU
-# hours. Its steps are smaller, so each run has half as many again. See docs/training.md.
+# hours. Its steps are smaller, so each run has 1.5 times as many. See docs/training.md.
 #     snakemake --profile slurm results/table2.csv --configfile metar/configs/fast.yaml site.yaml
 training:
   recipe: fast

@@ -51,7 +51,8 @@ def work_of(
         responses, source = Responses(probe.tokens, probe.mixed), "by the probe"
     responses = Responses(
         max(1, min(responses.tokens, run.max_response_tokens)),
-        max(responses.mixed, 1 / run.max_batches_per_step),
+        # A run that needs more batches than it may draw stops, and costs no more.
+        max(responses.mixed, min(1 / run.max_batches_per_step, ASSUMED_MIXED)),
     )
     seconds = plan.gpus * plan.seconds(responses) / plan.rollouts
     name = (

@@ -88,9 +88,10 @@ def _of_mini_batch(run: Run, sequence_parallel: int) -> Iterator[str]:
     )
     sizes = [n for n in range(step, run.batch_size + 1, step) if not run.batch_size % n]
     if size is not None and size not in sizes:
+        evenly = f", and be a multiple of {step} for these GPUs to share its rollouts evenly"
         yield (
-            f"{run.name}: {MINI_BATCH} must divide the batch of {run.batch_size}, and be a "
-            f"multiple of {step} for these GPUs to share its rollouts evenly"
+            f"{run.name}: {MINI_BATCH} must divide the batch of {run.batch_size}"
+            f"{evenly if step > 1 else ''}"
         )
 
 

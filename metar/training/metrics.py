@@ -80,14 +80,14 @@ def gauge_of(folder: Path, run: Run, step: int) -> Gauge:
     """As of `step`: an earlier attempt may have logged steps that it did not save."""
     so_far = pl.col("step") <= step
     recent = read_metrics(folder).filter(so_far).tail(STEPS_TO_TIME)
-    seconds = recent["seconds"].drop_nulls().to_list()
+    seconds, accuracy = (recent[name].drop_nulls().to_list() for name in ("seconds", "accuracy"))
     return Gauge(
         run.name,
         step,
         run.steps,
         "steps",
         seconds_left=(run.steps - step) * fmean(seconds) if seconds else None,
-        accuracy=recent["accuracy"][-1] if len(recent) else None,
+        accuracy=accuracy[-1] if accuracy else None,
         held_out=read_held_out(folder).filter(so_far).select("step", "accuracy").rows(),
     )
 

@@ -28,10 +28,6 @@ from metar.training.checkpoints import (
 from metar.training.estimate import work_of
 from metar.training.feasibility import host_bytes, infeasible_settings, refused_keys
 
-RETIRED = (
-    "`recipe: skipping` only finds a run that was finished with it. Lower `steps` to the last one "
-    "saved, or choose another recipe, which trains from the start"
-)
 GB = 1000 * 2**20  # as `compute` counts it: a thousand of SLURM's megabytes
 CHECKPOINT_TO_MODEL_SIZE = 6  # float32 weights and two moments, to bfloat16 weights
 LORA_CHECKPOINT_TO_MODEL_SIZE = 2
@@ -49,8 +45,8 @@ def _sources(run: Run) -> list[object]:
 
 def _data_params(job: Job) -> Params:
     run = _run(job)
-    shaping = run.model_dump(include={"batch_size", "recipe"})
-    shaping["data"] = _sources(run)
+    shaping: Params = {"batch_size": run.batch_size, "skipping": run.recipe == "skipping"}
+    shaping |= {"data": _sources(run)}
     return shaping | prompt_params(job.settings, run.prompt) | tables_params(job.settings, run)
 
 
@@ -106,13 +102,15 @@ def _export_resources(job: Job) -> resources.Resources:
 def _work_left(job: Job) -> Work:
     """Checkpoints count only once it is known which data and backbone they must have."""
     settings, run = job.settings, _run(job)
-    has_data = job.has(paths.TRAINING_DATA, run=run.name)
-    is_known = has_data and job.has(paths.WEIGHTS, model=run.backbone)
-    steps = run.steps - (steps_saved(settings, run) if is_known else 0)
+    steps = run.steps - (steps_saved(settings, run) if _has_inputs(job, run) else 0)
     shape = None
     with suppress(MetarError):  # the checks say why it cannot be read
         shape = model.shape if (model := preview_of(job, run.backbone)) else None
     return work_of(settings, run, steps, shape, _probe(job, run))
+
+
+def _has_inputs(job: Job, run: Run) -> bool:
+    return job.has(paths.TRAINING_DATA, run=run.name) and job.has(paths.WEIGHTS, model=run.backbone)
 
 
 def _probe(job: Job, run: Run) -> Shares | None:
@@ -123,6 +121,13 @@ def _probe(job: Job, run: Run) -> Shares | None:
 def _training_notes(job: Job) -> Iterator[str]:
     run = _run(job)
     yield from language_notes(job.settings)
+    if not _has_inputs(job, run) and any(job.settings.cache.glob("checkpoints/*/*/global_step_*")):
+        data = paths.TRAINING_DATA.fill(run=run.name).at(job.settings)
+        yield (
+            f"{run.name} is estimated from its first step, because its checkpoints are found by "
+            f"inputs that are yet to be made. To count those that it has, first make {data} and "
+            f"{paths.WEIGHTS.fill(model=run.backbone).at(job.settings)}."
+        )
     if not is_finished(job.settings, run) and (probe := _probe(job, run)):
         verdict = f" The set is {probe.warning}." if probe.warning else ""
         yield f"For {run.backbone}, {probe}.{verdict}"
@@ -149,7 +154,12 @@ def _training_problems(job: Job) -> Iterator[str]:
     if is_finished(settings, run):
         return
     if run.recipe == "skipping":
-        yield f"{run.name}: {RETIRED}"
+        saved = steps_saved(settings, run)
+        yield (
+            f"{run.name}: `recipe: skipping` only finds a run that was finished with it. "
+            f"{f'Set `steps: {saved}`, the last one saved, or choose' if saved else 'Choose'} "
+            "another recipe, which trains from the start"
+        )
     with suppress(MetarError):  # an unreadable file is reported in its own place
         yield from _of_batch(job, run)
     if model := preview_of(job, run.backbone):

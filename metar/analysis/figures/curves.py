@@ -49,9 +49,8 @@ def draw_curves(table: pl.DataFrame, figure: Figure, measures: dict[str, str]) -
                     "color": f"C{number}",
                     "linestyle": ["-", "--", ":", "-."][(number + number // 8) % 4],
                 }
-                (lines[variants[number]],) = axes.plot(
-                    run["step"], run[measure], marker=marker, ms=2.5, **style
-                )
+                points = run.select("step", measure).drop_nulls().get_columns()
+                (lines[variants[number]],) = axes.plot(*points, marker=marker, ms=2.5, **style)
         column[0].set_title(wrapped(runs["backbone"][0], len(backbones)))
         column[-1].set_xlabel("Training step")
         column[-1].xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))

@@ -14,6 +14,4 @@ def data(settings: Settings) -> pl.DataFrame:
 
 
 def draw(table: pl.DataFrame, figure: Figure) -> None:
-    draw_curves(
-        table, figure, {"per_cent_right": "All rollouts, % right", "entropy": "Entropy (nats)"}
-    )
+    draw_curves(table, figure, {"per_cent_right": "Rollouts, % right", "entropy": "Entropy (nats)"})

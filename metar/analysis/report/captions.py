@@ -34,7 +34,8 @@ CAPTIONS = {
     ),
     "training": Caption(
         "Accuracy and entropy during training",
-        "Accuracy is over all rollouts, the dropped ones too, so all runs can be compared. Entropy "
+        "Accuracy includes the groups that were dropped. The fast recipe draws hopeless riddles "
+        "less often, which raises it, so compare recipes on the held-out riddles. Entropy "
         "is how uncertain the model is of its next token, over the rollouts trained on: near zero, "
         "it has stopped exploring. Seeds of one run share a colour.",
         6,
