@@ -19,6 +19,7 @@ from metar.training.timing import Plan, Responses
 
 COLUMNS = ["kind", "workload", "recipe", "seed", "accuracy"]
 COLUMNS += ["generated_tokens", "trained_tokens", "gpu_hours", "steps"]
+SHIPPED_STEPS = 180  # in metar/configs/fast.yaml
 SAVED = ["aborted_share", "resumed_share", "age"]
 
 
@@ -91,6 +92,7 @@ def measure(pool, folder):
     needed = steps_needed(curves) | {"greso": STEPS}
     steps = {name: round(count * modelled.RUN.steps / STEPS) for name, count in needed.items()}
     cases = [(name, count, modelled.RUN.nodes) for name, count in steps.items()]
+    cases += [("fast", SHIPPED_STEPS, modelled.RUN.nodes)] * (steps["fast"] != SHIPPED_STEPS)
     cases += [(name, 30, nodes) for name in ("paper", "async", "fast") for nodes in (2, 32)]
     jobs = [
         (folder / f"{'-'.join(map(str, (tokens, *case)))}.json", modelled.model, tokens, *case)
@@ -98,7 +100,10 @@ def measure(pool, folder):
         for tokens in modelled.MEAN_TOKENS
     ]
     runs = curves.filter(pl.col("steps") == pl.col("recipe").replace_strict(needed))
-    return runs, pl.DataFrame(run_all(pool, jobs))
+    hours = pl.DataFrame(run_all(pool, jobs))
+    return runs, hours.with_columns(
+        is_needed=pl.col("steps") == pl.col("recipe").replace_strict(steps)
+    )
 
 
 def main(folder="results/perf/training"):
@@ -107,7 +112,8 @@ def main(folder="results/perf/training"):
     with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
         runs, all_hours = measure(pool, folder)
     hours = all_hours.filter(nodes=modelled.RUN.nodes)
-    parts = [runs.with_columns(kind=pl.lit("real")), hours.with_columns(kind=pl.lit("modelled"))]
+    parts = {"real": runs, "modelled": hours.filter("is_needed")}
+    parts = [part.with_columns(kind=pl.lit(kind)) for kind, part in parts.items()]
     table = pl.concat(parts, how="diagonal_relaxed").select(*COLUMNS, *SAVED)
     table.write_csv(folder.with_suffix(".csv"))
     with pl.Config(tbl_rows=-1, tbl_cols=-1, tbl_width_chars=160, float_precision=3):

@@ -41,18 +41,22 @@ class Greso:
 
 
 def train(cluster, run, steps):
-    """With METAR's own sampler, driven as its buffer in verl drives it."""
+    """With METAR's own sampler, driven as its buffer in verl drives it. Returns the mean age."""
     sampler, riddles = new_sampler(run, on_gpus=True), cluster.riddles.passes()
-    for _ in range(steps):
+    drawn_in, ages = [], []
+    for step in range(steps):
         while not (batch := sampler.batch()):
             for _ in range(sampler.wanted()):
                 cluster.submit(*sampler.draw(riddles))
+                drawn_in.append(step)
             for number, right, tokens in cluster.poll():
                 sampler.finish(number, Group(cluster.group_size, right, right, tokens))
         cluster.update([sampler.finished[number] for number in batch], forward_passes=1)
+        ages += [step - drawn_in[number] for number in batch]
         sampler.end_step(batch, generated_tokens=0)
         if not run.is_asynchronous:
             cluster.abort()
+    return float(np.mean(ages))
 
 
 def model(mean_tokens, recipe, steps, nodes, seed=0):
@@ -62,11 +66,13 @@ def model(mean_tokens, recipe, steps, nodes, seed=0):
     if run is RUN:
         rule = Greso(riddles) if recipe == "greso" else None
         verls_buffers.train(cluster, steps, run.batch_size, rule=rule)
+        age = 0.0
     else:
-        train(cluster, run, steps)
+        age = train(cluster, run, steps)
     return {
         **{"workload": str(mean_tokens), "recipe": recipe, "seed": seed, "steps": steps},
         "nodes": nodes,
+        "age": age,
         "generated_tokens": round(cluster.generated_tokens),
         "trained_tokens": cluster.trained_tokens,
         "gpu_hours": cluster.gpus * cluster.seconds / 3600,
