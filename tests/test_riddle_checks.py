@@ -117,10 +117,10 @@ def test_the_check_uses_a_probe_only_while_it_fits_the_run(study, tiny_model):
     assert "100% of the riddles are always wrong" in note
     assert "too hard to train on" in note
     study.set("training.temperature", 0.5)
-    assert said() == ("run, 10 steps",)
+    assert said() == (assumed := ("run, 10 steps, 104 rollouts of 1 tokens assumed",))
     study.set("training.temperature", 1)
     dataset_of(study, ["apple", "fig", "lime"])
-    assert said() == ("run, 10 steps",)
+    assert said() == assumed
 
 
 @pytest.mark.parametrize(

@@ -49,10 +49,11 @@ def work_of(
         responses, source = measured, "as measured"
     elif probe:
         responses, source = Responses(probe.tokens, probe.mixed), "by the probe"
+    # A run that would need more rollouts than it may draw stops, and costs no more.
+    most_draws = run.max_batches_per_step * run.group_size / run.rollouts_a_group
     responses = Responses(
         max(1, min(responses.tokens, run.max_response_tokens)),
-        # A run that needs more batches than it may draw stops, and costs no more.
-        max(responses.mixed, min(1 / run.max_batches_per_step, ASSUMED_MIXED)),
+        max(responses.mixed, min(DRAWS[plan.recipe] / most_draws, ASSUMED_MIXED)),
     )
     seconds = plan.gpus * plan.seconds(responses) / plan.rollouts
     name = (
