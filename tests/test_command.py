@@ -87,7 +87,7 @@ def test_check_lists_every_problem_at_once_and_spends_nothing(run, study, server
     for expected in (
         "1 train",
         "paid calls and $",
-        "run, 2 steps: 68.3, a guess",
+        "modelled for the `paper` recipe on 16 A100s",
         "NO_API_KEY is not set",
         "`budget_usd` is not set",
         "unknown model 'weak'",

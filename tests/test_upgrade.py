@@ -162,7 +162,7 @@ def assert_replayed_without_weights(study, server, folder):
     assert [path.name for path in (theirs.folder / "cache").iterdir()] == ["replies"]
     assert "trains nothing" in theirs.metar("replay", METRICS, succeeds=False)
     theirs.set("training.learning_rate", 0.5)
-    assert "no replies of a model with this recipe" in theirs.metar("replay", TABLE, succeeds=False)
+    assert "no replies of a model with this config" in theirs.metar("replay", TABLE, succeeds=False)
 
 
 def test_a_study_of_0_2_1_opens_with_no_new_call_or_step_under_any_name(stored, server, tmp_path):
