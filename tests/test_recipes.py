@@ -128,4 +128,4 @@ def test_vllm_aborts_responses_and_resumes_them(study, recipe):
     check_the_account(metrics, recipe)
     assert (metrics["aborted_tokens"].sum() > 0) == (recipe == "paper")
     (log,) = study.folder.glob("cache/checkpoints/trained/*/verl.log")
-    assert "Error in _run_prompt" not in log.read_text()
+    assert "AbortedError" not in log.read_text()  # it is no fault, and would bury those that are
