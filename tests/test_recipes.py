@@ -122,6 +122,8 @@ def test_a_killed_run_resumes_and_every_token_is_counted_once(study, recipe):
 def test_vllm_aborts_responses_and_resumes_them(study, recipe):
     use_pretend_gpus(study)
     study.set("compute.rehearse", False)
+    if recipe == "paper":  # so the groups drawn last are unfinished when the batch is decided
+        study.config["training"]["verl"] |= {"actor_rollout_ref.rollout.max_num_seqs": 3 * GROUP}
     study.set("training.recipe", recipe)
     study.run(METRICS)
     metrics = study.table("training/trained/metrics.parquet")
