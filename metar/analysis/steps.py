@@ -24,7 +24,13 @@ def _sample_params(job: Job) -> Params:
 def _figure_params(job: Job) -> Params:
     if job["name"] in riddle_figures(job.settings):
         return _riddles_params(job)
-    return _sample_params(job) | job.settings.model_dump(include={"training"})
+    return _sample_params(job) | _runs_params(job) | language_params(job.settings)
+
+
+def _runs_params(job: Job) -> Params:
+    sources = (source for run in job.settings.training.runs for source in run.sources)
+    data = [source.model_dump(mode="json") for source in sources]
+    return job.settings.model_dump(include={"training"}) | {"training data": data}
 
 
 def _overlap_params(job: Job) -> Params:
@@ -52,6 +58,7 @@ def _report_params(job: Job) -> Params:
         for name, entry in settings.models.items()
     }
     return settings.model_dump(include={*SHOWN_SETTINGS, "prompts"}) | {
+        **_runs_params(job),
         "models": models,
         "compute": settings.compute.model_dump(include={"gpu_type", "gpu_memory_gb"}),
         "outdated results": [Path(file).name for file in job.named_files.get("outdated", ())],
