@@ -14,6 +14,7 @@ from metar.models.folders import endpoint_folder
 from metar.models.identity import Servers
 from metar.models.ledger import ledger_files
 from metar.models.preview import Preview, preview, serving_problems
+from metar.models.shape import Shape
 from metar.models.weights import MODEL_FILES, base_of_adapter, model_files, real_folder
 from metar.step import Job, Params, Role, Step
 
@@ -69,11 +70,16 @@ def preview_of(job: Job, name: str) -> Preview | None:
     return preview(job.settings, name, is_to_fetch=not job.has(paths.WEIGHTS, model=name))
 
 
-def relative_size(job: Job, name: str) -> float:
+def known_shape(job: Job, name: str) -> Shape | None:
     with suppress(MetarError):  # the checks say why it cannot be read
-        if model := preview_of(job, job.settings.base_of(name)):
-            return max(MIN_RELATIVE_SIZE, model.shape.weights / GUESSED_WEIGHTS)
-    return 1
+        if model := preview_of(job, name):
+            return model.shape
+    return None
+
+
+def relative_size(job: Job, name: str) -> float:
+    shape = known_shape(job, job.settings.base_of(name))
+    return max(MIN_RELATIVE_SIZE, shape.weights / GUESSED_WEIGHTS) if shape else 1
 
 
 def role_problems(job: Job, role: Role) -> Iterator[str]:

@@ -12,7 +12,7 @@ from metar.errors import MetarError
 from metar.languages import language_notes, language_packages
 from metar.models.preview import serving_problems
 from metar.models.shape import Shape
-from metar.models.steps import preview_of, prompt_params, weights_bytes
+from metar.models.steps import known_shape, preview_of, prompt_params, weights_bytes
 from metar.riddles.dataset import read_riddles, with_splits
 from metar.riddles.difficulty import Shares, probe_of
 from metar.riddles.history import read_dataset
@@ -103,10 +103,7 @@ def _work_left(job: Job) -> Work:
     """Checkpoints count only once it is known which data and backbone they must have."""
     settings, run = job.settings, _run(job)
     steps = run.steps - (steps_saved(settings, run) if _has_inputs(job, run) else 0)
-    shape = None
-    with suppress(MetarError):  # the checks say why it cannot be read
-        shape = model.shape if (model := preview_of(job, run.backbone)) else None
-    return work_of(settings, run, steps, shape, _probe(job, run))
+    return work_of(settings, run, steps, known_shape(job, run.backbone), _probe(job, run))
 
 
 def _has_inputs(job: Job, run: Run) -> bool:
