@@ -11,7 +11,6 @@ from metar.evaluation.scoring.enigmata.attempt import (
     Attempt,
     Cell,
     Checker,
-    Grid,
     Puzzle,
     board_rows,
     neighbours,
@@ -33,7 +32,7 @@ def minesweeper(puzzle: Puzzle, attempt: Attempt) -> bool:
     """Upstream stores only the mines that are easy to prove, so the board decides."""
     if Fault.STORED_MINES in attempt.faults or not isinstance(puzzle.meta.get("question"), list):
         return same_cells(puzzle, attempt, none=[NO_MINES])
-    mines = _certain_mines(puzzle.question)
+    mines = _certain_mines(tuple(map(tuple, puzzle.question)))
     return mines == (set() if attempt.says(NO_MINES, quoted=True) else set(attempt.cells()))
 
 
@@ -109,7 +108,8 @@ def tic_tac_toe(puzzle: Puzzle, attempt: Attempt) -> bool:
     return after in good
 
 
-def _certain_mines(board: Grid) -> set[Cell]:
+@cache  # a board is solved once, however often it is asked
+def _certain_mines(board: tuple[tuple[int, ...], ...]) -> set[Cell]:
     """Each pass finds the layout that clears most suspects, until none can be cleared."""
     shown = {(r, c): n for r, row in enumerate(board) for c, n in enumerate(row)}
     hidden = [cell for cell, n in shown.items() if n == HIDDEN]
